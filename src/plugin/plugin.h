@@ -1,0 +1,19 @@
+/* Finding, compiling and loading a job. */
+#ifndef PLUGIN_PLUGIN_H
+#define PLUGIN_PLUGIN_H
+
+#include <rankfold.h>
+
+typedef struct {
+    const rf_job *job;
+    char *name;           /* for messages */
+    uint64_t fingerprint; /* of the compiled code */
+    void *library;
+} plugin;
+
+/* Loads a bundled job by name, a .c file or a .so. Rank 0 alone compiles. Collective; NULL on all
+ * ranks if any fails. */
+plugin *plugin_load(const char *job);
+void plugin_unload(plugin *loaded);
+
+#endif

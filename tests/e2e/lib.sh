@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Helpers for the end-to-end tests. Each test_* function runs under `set -e` in an empty folder,
+# with rankfold on PATH and the checkout in $ROOT.
+
+die() {
+    printf '%s\n' "$*" >&2
+    exit 1
+}
+
+# ranks N ARGUMENT...: rankfold under mpirun.
+ranks() {
+    local count=$1
+    shift
+    timeout 300 mpirun --oversubscribe --bind-to none -np "$count" rankfold "$@" </dev/null
+}
+
+# prints EXPECTED COMMAND...: the command succeeds, with exactly this on standard output.
+prints() {
+    local expected=$1 actual
+    shift
+    actual=$("$@") || die "failed: $*"
+    diff <(printf '%s\n' "$expected") <(printf '%s\n' "$actual") >&2 || die "wrong output: $*"
+}
+
+# fails STATUS PATTERN COMMAND...: the command exits with STATUS and one message, which matches.
+fails() {
+    local expected=$1 pattern=$2 status=0
+    shift 2
+    "$@" >stdout.log 2>stderr.log || status=$?
+    [[ $status == "$expected" ]] || die "status $status, not $expected: $*: $(cat stderr.log)"
+    grep -Eq -- "$pattern" stderr.log || die "no '$pattern' in: $(cat stderr.log)"
+    [[ $(grep -c '^rankfold: ' stderr.log) == 1 ]] || die "not one message: $(cat stderr.log)"
+}
+
+# same_result A.h5 B.h5 [GROUP]: h5diff finds the tables identical.
+same_result() {
+    local differences
+    differences=$(h5diff -c "$1" "$2" "${3:-/result}") || die "$1 and $2 differ: $differences"
+    [[ -z $differences ]] || die "$1 and $2 are not comparable: $differences"
+}
