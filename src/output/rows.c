@@ -1,0 +1,354 @@
+#include "output/rows.h"
+
+#include "base/bridge/utf8.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/print.h"
+#include "output/cells.h"
+
+#include <csv.h>
+#include <strings.h>
+
+struct row_printer {
+    row_style style;
+    char delimiter;
+    buffer *keys; /* in JSON, what comes before each column's value */
+    buffer spelled;
+};
+
+/* ---- Delimited text ---- */
+
+static bool is_reserved_word(rf_text text)
+{
+    static const char *const words[] = {"NA",  "N/A",  "#N/A", "NaN",      "null",     "\\N",
+                                        "inf", "-inf", "+inf", "infinity", "-infinity"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strlen(words[i]) == text.size && strncasecmp(words[i], text.data, text.size) == 0)
+            return true;
+    return false;
+}
+
+static bool is_like_number(rf_text text)
+{
+    bool digit = false;
+    for (size_t i = 0; i < text.size; i++) {
+        const char next = text.data[i];
+        if (next >= '0' && next <= '9')
+            digit = true;
+        else if (next == '\0' || strchr("+-.eE:/TZ ", next) == NULL)
+            return false;
+    }
+    return digit;
+}
+
+/* Whether text with no special character in it would, bare, be read as something else. */
+static inline bool reads_otherwise(rf_text text)
+{
+    if (text.size == 0)
+        return true;
+    const uint8_t first = (uint8_t)text.data[0];
+    const uint8_t last = (uint8_t)text.data[text.size - 1];
+    if (first <= '9')
+        return first == ' ' || first == '#' || last == ' ' || is_like_number(text) ||
+               (last > '9' && is_reserved_word(text));
+    if (last == ' ' || (first == 0xef && text.size >= 3 && memcmp(text.data, "\ufeff", 3) == 0))
+        return true;
+    const uint8_t lower = first | 0x20;
+    return (lower == 'n' || lower == 'i' || first == '\\') && last > '9' && is_reserved_word(text);
+}
+
+/* Copies padded text, and tells whether it holds a control character, a quote or `special`. With
+ * `non_ascii`, bytes past ASCII count too. */
+static inline bool copy_checking(char *to, rf_text text, char special, bool non_ascii)
+{
+    lanes found = {0};
+    for (size_t at = 0; at < text.size; at += sizeof(lanes)) {
+        lanes keep;
+        const lanes bytes = load_lanes(text.data + at, text.size - at, &keep);
+        const lanes low = non_ascii ? bytes < ' ' : (bytes & ~0x1f) == 0;
+        found |= keep & (low | (bytes == '"') | (bytes == (int8_t)special));
+        memcpy(to + at, &bytes, sizeof bytes);
+    }
+    return any_lane(found);
+}
+
+static void put_quoted(buffer *to, rf_text text)
+{
+    const size_t most = 2 * text.size + 2;
+    char *const room = buffer_reserve(to, most);
+    /* libcsv goes a byte at a time, and is only needed where there are quotes to double. */
+    if (memchr(text.data, '"', text.size) != NULL) {
+        to->size += csv_write(room, most, text.data, text.size);
+        return;
+    }
+    room[0] = room[text.size + 1] = '"';
+    memcpy(room + 1, text.data, text.size);
+    to->size += text.size + 2;
+}
+
+static inline void put_field(buffer *to, rf_text text, char delimiter)
+{
+    if (copy_checking(buffer_reserve(to, text.size), text, delimiter, false) ||
+        reads_otherwise(text))
+        put_quoted(to, text);
+    else
+        to->size += text.size;
+}
+
+/* ---- JSON ---- */
+
+static void put_json_escape(buffer *to, char byte)
+{
+    if (byte == '"' || byte == '\\')
+        buffer_put(to, (const char[]){'\\', byte}, 2);
+    else if (byte == '\n' || byte == '\r' || byte == '\t')
+        buffer_put(to, byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t", 2);
+    else
+        buffer_printf(to, "\\u%04x", byte);
+}
+
+static void put_json_escaped(buffer *to, rf_text text)
+{
+    for (size_t at = 0; at < text.size;) {
+        const size_t size = MIN(text.size - at, sizeof(lanes));
+        char *const room = buffer_reserve(to, size);
+        const bool special = copy_checking(room, (rf_text){text.data + at, size}, '\\', false);
+        size_t plain = special ? 0 : size;
+        while (plain < size && (uint8_t)room[plain] >= ' ' && room[plain] != '"' &&
+               room[plain] != '\\')
+            plain++;
+        to->size += plain;
+        at += plain;
+        if (special)
+            put_json_escape(to, text.data[at++]);
+    }
+}
+
+/* False if the text is not UTF-8. */
+static inline bool put_json_string(buffer *to, rf_text text)
+{
+    *(char *)buffer_extend(to, 1) = '"';
+    if (!copy_checking(buffer_reserve(to, text.size), text, '\\', true))
+        to->size += text.size;
+    else if (utf8_is_valid(text.data, text.size))
+        put_json_escaped(to, text);
+    else
+        return false;
+    *(char *)buffer_extend(to, 1) = '"';
+    return true;
+}
+
+static bool fail_not_utf8(const char *column)
+{
+    return fail("column '%s' holds bytes that are not UTF-8, which JSON cannot hold; write .h5 or "
+                ".csv instead",
+                column);
+}
+
+/* ---- Values ---- */
+
+static inline size_t print_word(const char *word, char *room)
+{
+    const size_t size = strlen(word);
+    memcpy(room, word, size + 1);
+    return size;
+}
+
+static inline size_t print_missing(bool json, char *room)
+{
+    return json ? print_word("null", room) : 0;
+}
+
+static inline size_t print_real_cell(double value, bool json, char *room)
+{
+    if (isnan(value))
+        return print_missing(json, room);
+    if (json && isinf(value))
+        return print_word(value > 0 ? "Infinity" : "-Infinity", room);
+    return print_real(value, room);
+}
+
+static inline size_t print_time_cell(int64_t value, bool date, bool json, char *room)
+{
+    if (rf_missing(value))
+        return print_missing(json, room);
+    *room = '"';
+    const size_t size = date ? print_date(value, room + json) : print_time(value, room + json);
+    room[size + json] = '"';
+    return json ? size + 2 : size;
+}
+
+/* An array in JSON, and elsewhere a field for each element. */
+static void put_vector(buffer *to, const double *values, size_t width, bool json, char delimiter)
+{
+    buffer_put(to, "[", json);
+    for (size_t i = 0; i < width; i++) {
+        buffer_put(to, &delimiter, i > 0);
+        const size_t size = print_real_cell(values[i], json, buffer_reserve(to, RF_PRINT_SIZE));
+        to->size += size;
+    }
+    buffer_put(to, "]", json);
+}
+
+static inline bool put_text(buffer *to, rf_text text, export_format format, char delimiter)
+{
+    if (rf_missing(text))
+        buffer_put(to, "null", format == EXPORT_JSONL ? 4 : 0);
+    else if (format == EXPORT_JSONL)
+        return put_json_string(to, text);
+    else if (format == EXPORT_TXT)
+        buffer_put(to, text.data, text.size);
+    else
+        put_field(to, text, delimiter);
+    return true;
+}
+
+static rf_text spelled_text(row_printer *printer)
+{
+    return (rf_text){buffer_string(&printer->spelled), printer->spelled.size};
+}
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+SPECIALISED bool put_value(row_printer *printer, buffer *to, const rf_batch *batch, size_t row,
+                           size_t index, export_format format)
+{
+    const bool json = format == EXPORT_JSONL;
+    const rf_column *const column = &batch->columns[index];
+    const int64_t *const ints = column->values;
+    const double *const reals = column->values;
+    char *const room = buffer_reserve(to, RF_PRINT_SIZE);
+    size_t size = 0;
+    if (column->type == RF_INT) {
+        size = rf_missing(ints[row]) ? print_missing(json, room) : print_int(ints[row], room);
+    } else if (column->type == RF_TEXT) {
+        return put_text(to, ((const rf_text *)column->values)[row], format, printer->delimiter);
+    } else if (column->type == RF_REAL) {
+        size = print_real_cell(reals[row], json, room);
+    } else if (column->type == RF_TIME) {
+        size = print_time_cell(ints[row], printer->style.dates[index] != 0, json, room);
+    } else if (column->type == RF_VECTOR) {
+        put_vector(to, reals + row * column->width, column->width, json, printer->delimiter);
+    } else {
+        printer->spelled.size = 0;
+        put_sparse(&printer->spelled, ((const rf_sparse *)column->values)[row]);
+        return put_text(to, spelled_text(printer), format, printer->delimiter);
+    }
+    to->size += size;
+    return true;
+}
+
+/* ---- Rows ---- */
+
+/* Readers pass over a line with nothing in it, so a row of missing values has to say so. */
+static void spell_out_missing(buffer *to, size_t start, char delimiter)
+{
+    const size_t fields = to->size - start + 1;
+    to->size = start;
+    for (size_t i = 0; i < fields; i++)
+        buffer_put(to, (const char[]){'N', 'A', delimiter}, i + 1 < fields ? 3 : 2);
+}
+
+SPECIALISED bool put_row(row_printer *printer, buffer *to, const rf_batch *batch, size_t row,
+                         export_format format)
+{
+    const size_t start = to->size;
+    size_t filled = start; /* the end of the last value that is not missing */
+    for (size_t i = 0; i < batch->column_count; i++) {
+        if (format == EXPORT_JSONL)
+            buffer_put(to, printer->keys[i].data, printer->keys[i].size);
+        else if (i > 0)
+            *(char *)buffer_extend(to, 1) = printer->delimiter;
+        const size_t before = to->size;
+        if (!put_value(printer, to, batch, row, i, format))
+            return fail_not_utf8(printer->style.schema.fields[i].name);
+        if (format == EXPORT_TXT && (batch->columns[i].type != RF_TEXT ||
+                                     !rf_missing(((const rf_text *)batch->columns[i].values)[row])))
+            filled = to->size;
+        else if (to->size > before)
+            filled = to->size;
+    }
+    if (format == EXPORT_JSONL)
+        *(char *)buffer_extend(to, 1) = '}';
+    else if (format == EXPORT_TXT)
+        to->size = filled;
+    else if (filled == start)
+        spell_out_missing(to, start, printer->delimiter);
+    *(char *)buffer_extend(to, 1) = '\n';
+    return true;
+}
+
+SPECIALISED bool put_rows(row_printer *printer, const rf_batch *batch, size_t *row, buffer *to,
+                          size_t enough, export_format format)
+{
+    for (; *row < batch->rows && to->size < enough; ++*row)
+        if (!put_row(printer, to, batch, *row, format))
+            return false;
+    return true;
+}
+
+bool printer_rows(row_printer *printer, const rf_batch *batch, size_t *row, buffer *to,
+                  size_t enough)
+{
+    if (printer->style.format == EXPORT_JSONL)
+        return put_rows(printer, batch, row, to, enough, EXPORT_JSONL);
+    if (printer->style.format == EXPORT_TXT)
+        return put_rows(printer, batch, row, to, enough, EXPORT_TXT);
+    return put_rows(printer, batch, row, to, enough, EXPORT_CSV);
+}
+
+void printer_header(row_printer *printer, buffer *to)
+{
+    const rf_schema schema = printer->style.schema;
+    if (printer->style.format == EXPORT_JSONL || printer->style.format == EXPORT_TXT)
+        return;
+    for (const rf_field *field = schema.fields; field < schema.fields + schema.count; field++)
+        for (uint32_t element = 1; element <= MAX(field->width, 1); element++) {
+            buffer_put(to, &printer->delimiter, field > schema.fields || element > 1);
+            printer->spelled.size = 0;
+            buffer_printf(&printer->spelled, "%s", field->name);
+            if (field->type == RF_VECTOR)
+                buffer_printf(&printer->spelled, "_%u", element);
+            put_field(to, spelled_text(printer), printer->delimiter);
+        }
+    buffer_put(to, "\n", schema.count > 0);
+}
+
+static bool make_key(row_printer *printer, size_t column)
+{
+    const char *const name = printer->style.schema.fields[column].name;
+    buffer *const key = &printer->keys[column];
+    printer->spelled.size = 0;
+    buffer_printf(&printer->spelled, "%s", name);
+    buffer_put(key, column == 0 ? "{" : ",", 1);
+    if (!put_json_string(key, spelled_text(printer)))
+        return fail_not_utf8(name);
+    buffer_put(key, ":", 1);
+    return true;
+}
+
+row_printer *printer_create(row_style style)
+{
+    row_printer *const printer = xmalloc(sizeof *printer);
+    const bool tabs = style.format == EXPORT_TSV || style.format == EXPORT_TXT;
+    *printer = (row_printer){.style = style,
+                             .delimiter = tabs ? '\t' : ',',
+                             .keys = xcalloc(style.schema.count, sizeof(buffer))};
+    for (size_t i = 0; i < style.schema.count && style.format == EXPORT_JSONL; i++)
+        if (!make_key(printer, i)) {
+            printer_destroy(printer);
+            return NULL;
+        }
+    return printer;
+}
+
+void printer_destroy(row_printer *printer)
+{
+    if (printer == NULL)
+        return;
+    for (size_t i = 0; i < printer->style.schema.count; i++)
+        buffer_free(&printer->keys[i]);
+    free(printer->keys);
+    buffer_free(&printer->spelled);
+    free(printer);
+}
