@@ -1,0 +1,80 @@
+/* Copies rows from any format to any other: a job with no reduce, and a global sort. */
+#include "common/schema.h"
+
+#include <rankfold.h>
+#include <strings.h>
+
+typedef struct {
+    const char *reads;
+    rf_schema columns; /* those asked for, then any that are only sorted by */
+    const char *order;
+} selection;
+
+/* Whether an item of --sort is "COL desc", rather than a column whose own name ends so. */
+static bool is_descending(rf_schema all, const char *item)
+{
+    for (size_t i = 0; i < all.count; i++)
+        if (strcasecmp(all.fields[i].name, item) == 0)
+            return false;
+    const char *const last_word = strrchr(item, ' ');
+    return last_word != NULL && strcasecmp(last_word, " desc") == 0;
+}
+
+static void add_sort_column(rf_task *task, rf_input *input, const char *item, selection *chosen)
+{
+    const bool descending = is_descending(rf_columns(task, input, "*"), item);
+    const char *const name =
+        descending ? rf_format(task, "%.*s", (int)(strrchr(item, ' ') - item), item) : item;
+    const rf_field field = rf_columns(task, input, rf_quote(task, name)).fields[0];
+    const char *const quoted = rf_quote(task, field.name);
+    if (schema_find(chosen->columns, field.name) == chosen->columns.count) {
+        chosen->reads = comma_join(task, chosen->reads, quoted);
+        chosen->columns = schema_append(task, chosen->columns, field);
+    }
+    chosen->order =
+        comma_join(task, chosen->order, rf_format(task, "%s%s", quoted, descending ? " desc" : ""));
+}
+
+static void keep_first_columns(rf_task *task, const rf_batch *in)
+{
+    const size_t *const count = rf_context(task);
+    rf_emit_batch(task, 0, &(rf_batch){in->rows, *count, in->columns});
+}
+
+static void drive(rf_task *task)
+{
+    const name_list names = option_names(task, "columns");
+    const name_list sort = option_names(task, "sort");
+    rf_input *const input = rf_open(task, &(rf_source){0});
+
+    selection chosen = {.reads = names.count > 0 ? quote_names(task, names) : "*", .order = ""};
+    rf_schema wanted = chosen.columns = rf_columns(task, input, chosen.reads);
+    for (size_t i = 0; i < sort.count; i++)
+        add_sort_column(task, input, sort.names[i], &chosen);
+
+    rf_data *rows;
+    rf_run(task,
+           &(rf_stage){.name = sort.count > 0 ? "sort" : "convert",
+                       .input = input,
+                       .reads = chosen.reads,
+                       .tables = RF_TABLES({.values = rf_declare(task, chosen.columns),
+                                            .order = sort.count > 0 ? chosen.order : NULL})},
+           &rows);
+    if (chosen.columns.count > wanted.count)
+        rf_run(task,
+               &(rf_stage){.name = "select",
+                           .data = rows,
+                           .map = keep_first_columns,
+                           .context = &wanted.count,
+                           .tables = RF_TABLES({.values = rf_declare(task, wanted)})},
+               &rows);
+    rf_publish(task, "result", rows);
+}
+
+RF_JOB(.summary = "Copy rows to another format, in input order or sorted",
+       .options = RF_OPTIONS(
+           {.name = "columns", .argument = "COL,...", .help = "keep these columns, in this order"},
+           {.name = "sort",
+            .argument = "COL,...",
+            .help = "sort by these columns; 'COL desc' puts the largest first"}),
+       .drive = drive);
