@@ -13,7 +13,14 @@ static inline size_t bom_size(const char *text, size_t size)
 /* How many of the first bytes are whole, valid characters. Fast when all are. */
 size_t utf8_prefix(const char *text, size_t size);
 
-/* Fails with a message that shows the first byte past utf8_prefix, and names --encoding. */
+/* The cause to give, as a format for the first byte past utf8_prefix. */
+#define NOT_UTF8                                                                                   \
+    "the text is not UTF-8 (byte 0x%02x): name its encoding, as in --encoding latin1, cp1252 or "  \
+    "utf-16"
+
 bool fail_not_utf8(char byte);
+
+/* Fails if a file's first bytes show UTF-16 or an archive, which might pass as UTF-8 with NULs. */
+bool check_text_head(rf_text head);
 
 #endif

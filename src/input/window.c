@@ -47,7 +47,7 @@ static size_t next_read_size(const window *view)
     const uint64_t wanted = view->wanted_end - MIN(view->wanted_end, end);
     const bool near_end = stream_is_plain(view->bytes) && wanted < WINDOW_STEP;
     const size_t step = near_end ? (size_t)wanted + OVERSHOOT : WINDOW_STEP;
-    return MIN(MAX(step, view->size), RECORD_LIMIT - view->size);
+    return MIN(MAX(step, view->size), MAX_RECORD_SIZE - view->size);
 }
 
 bool window_slide(window *view, size_t done)
@@ -55,8 +55,8 @@ bool window_slide(window *view, size_t done)
     drop(view, done);
     if (view->at_end)
         return true;
-    if (view->size >= RECORD_LIMIT)
-        return fail("a record is longer than the limit of %zu MiB", RECORD_LIMIT / MIB);
+    if (view->size >= MAX_RECORD_SIZE)
+        return fail("a record is longer than the limit of %zu MiB", MAX_RECORD_SIZE / MIB);
     const size_t more = next_read_size(view);
     memmove(view->memory, view->data, view->size);
     if (view->size + more > view->capacity) {

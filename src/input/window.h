@@ -2,12 +2,10 @@
 #ifndef INPUT_WINDOW_H
 #define INPUT_WINDOW_H
 
-#include "base/memory.h"
+#include "input/sink.h"
 #include "input/stream.h"
 
 enum { WINDOW_PADDING = 64, WINDOW_STEP = 128 * 1024 };
-
-#define RECORD_LIMIT (64 * MIB)
 
 /* Starts as zeros. Readers leave its bytes as they are, since a later seek may reuse them. */
 typedef struct {
@@ -37,7 +35,7 @@ bool window_seek(window *view, uint64_t offset, uint64_t wanted_end);
 /*
  * Drops the first `done` bytes, and adds at least one unless that finds the end. It adds as many
  * as it keeps, so scanning a long record again after each call takes linear time. Pointers into
- * `data` go stale. Fails rather than hold more than RECORD_LIMIT.
+ * `data` go stale. Fails rather than hold more than MAX_RECORD_SIZE.
  */
 bool window_slide(window *view, size_t done);
 

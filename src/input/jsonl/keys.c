@@ -1,0 +1,139 @@
+#include "input/jsonl/keys.h"
+
+#include "base/error.h"
+#include "input/jsonl/text.h"
+
+#include <search.h>
+#include <strings.h>
+#include <xxhash.h>
+
+#define UNWANTED_BUDGET (2 * MIB)
+#define BUDGET (64 * MIB)
+
+static json_key **find_place(const json_keys *keys, const json_key *parent, rf_text spelling)
+{
+    size_t at = XXH3_64bits_withSeed(spelling.data, spelling.size, (uintptr_t)parent);
+    for (;; at++) {
+        json_key **const place = &keys->table[at & (keys->capacity - 1)];
+        if (*place == NULL || ((*place)->parent == parent && json_key_is(*place, spelling)))
+            return place;
+    }
+}
+
+static void grow_table(json_keys *keys)
+{
+    json_key **const old = keys->table;
+    const size_t old_capacity = keys->capacity;
+    keys->capacity = MAX(2 * old_capacity, 256);
+    keys->table = xcalloc(keys->capacity, sizeof(json_key *));
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i] != NULL)
+            *find_place(keys, old[i]->parent, old[i]->spelling) = old[i];
+    free(old);
+}
+
+/* It ends with a NUL. A key with a faulty escape is taken as it is spelled. */
+static rf_text make_path(json_keys *keys, const json_key *parent, rf_text spelling)
+{
+    const rf_text name = json_unquoted(json_token(spelling.data, spelling.data + spelling.size));
+    buffer *const path = &keys->path;
+    path->size = 0;
+    if (parent != &keys->root) {
+        buffer_put(path, parent->path.data, parent->path.size);
+        buffer_put(path, ".", 1);
+    }
+    size_t size = 0;
+    if (json_unescape(name, buffer_reserve(path, name.size), &size))
+        path->size += size;
+    else
+        buffer_put(path, name.data, name.size);
+    return (rf_text){buffer_string(path), path->size};
+}
+
+static bool is_ascii(rf_text text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((text.data[i] & 0x80) != 0)
+            return false;
+    return true;
+}
+
+/* Errs toward wanting: the sink has the last word on which names match. */
+static void decide_wanted(const sink *to, json_key *key)
+{
+    key->wanted = key->wanted_inside = sink_wants_all(to) || !is_ascii(key->path);
+    for (size_t slot = 0; slot < sink_slot_count(to); slot++) {
+        const char *const name = sink_slot_name(to, slot);
+        if (strlen(name) < key->path.size || strncasecmp(name, key->path.data, key->path.size) != 0)
+            continue;
+        if (name[key->path.size] == '\0')
+            key->wanted = key->wanted_as_object = true;
+        else if (name[key->path.size] == '.')
+            key->wanted_inside = true;
+    }
+}
+
+static int compare_folded(const void *first, const void *second)
+{
+    return strcasecmp(((const json_key *)first)->path.data, ((const json_key *)second)->path.data);
+}
+
+static void link_twins(json_keys *keys, json_key *key)
+{
+    json_key *const *const eldest = tsearch(key, &keys->by_folded_path, compare_folded);
+    if (eldest != NULL && *eldest != key) {
+        key->twin = (*eldest)->twin;
+        (*eldest)->twin = key;
+    }
+}
+
+static json_key *keep_key(json_keys *keys, const json_key *draft)
+{
+    json_key *const key = arena_alloc(&keys->pool, sizeof *key);
+    *key = *draft;
+    key->spelling = arena_text(&keys->pool, draft->spelling);
+    key->path.data = arena_string(&keys->pool, draft->path.data, draft->path.size);
+    const size_t head_size = MIN(key->spelling.size, sizeof key->head);
+    memcpy(key->head, key->spelling.data, head_size);
+    memset(key->head_mask, 0xff, head_size);
+    key->twin = key;
+    if (key->wanted)
+        link_twins(keys, key);
+    keys->count++;
+    return key;
+}
+
+json_key *json_keys_find(json_keys *keys, const json_key *parent, rf_text spelling)
+{
+    if (2 * keys->count >= keys->capacity)
+        grow_table(keys);
+    json_key **const place = find_place(keys, parent, spelling);
+    if (*place != NULL || keys->overflowed)
+        return *place;
+    json_key draft = {
+        .spelling = spelling, .parent = parent, .path = make_path(keys, parent, spelling)};
+    decide_wanted(keys->sink, &draft);
+    if (!draft.wanted && !draft.wanted_inside && keys->pool.used > UNWANTED_BUDGET)
+        return NULL;
+    if (keys->pool.used > BUDGET) {
+        keys->overflowed = true;
+        fail("the records have too many different keys: the limits are %d columns and %zu MiB of "
+             "names",
+             MAX_COLUMNS, BUDGET / MIB);
+        return NULL;
+    }
+    return *place = keep_key(keys, &draft);
+}
+
+static void keep_node(void *key)
+{
+    (void)key;
+}
+
+void json_keys_free(json_keys *keys)
+{
+    tdestroy(keys->by_folded_path, keep_node);
+    free(keys->table);
+    arena_free(&keys->pool);
+    buffer_free(&keys->path);
+}
