@@ -1,0 +1,214 @@
+#include "launch/batch.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    /* The warning comes a tenth of the time limit before its end, within these bounds. */
+    LEAST_WARNING_SECONDS = 10,
+    USUAL_WARNING_SECONDS = 120,
+    MOST_WARNING_SECONDS = 600,
+    /* Ends a job with a task that no time limit is long enough for. */
+    MOST_RESTARTS = 100
+};
+
+/* The last value of an option, given as -xV, -x V, --name=V or --name V; "" for a bare flag. Like
+ * sbatch, takes any start of the name that is at least `unique` long. */
+static const char *find_option(char *const *words, char letter, const char *name, size_t unique)
+{
+    const char *value = NULL;
+    for (; words != NULL && *words != NULL; words++) {
+        const char *const word = *words;
+        const size_t size = strcspn(word, "=");
+        const char *const following = words[1] != NULL ? words[1] : "";
+        if (word[0] == '-' && letter != 0 && word[1] == letter)
+            value = word[2] != '\0' ? word + 2 : following;
+        else if (size >= unique && strncmp(word, name, size) == 0)
+            value = word[size] == '=' ? word + size + 1 : following;
+    }
+    return value;
+}
+
+/* M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. */
+static int64_t read_minutes(const char *limit)
+{
+    const char *const dash = strchr(limit, '-');
+    int64_t parts[3] = {0};
+    size_t count = 0;
+    char *at = (char *)(dash != NULL ? dash + 1 : limit);
+    do
+        parts[count++] = strtol(at, &at, 10) % INT32_MAX;
+    while (count < COUNT_OF(parts) && *at++ == ':');
+    if (dash != NULL)
+        return (strtol(limit, NULL, 10) % INT32_MAX * 24 + parts[0]) * 60 + parts[1];
+    return count == 3 ? parts[0] * 60 + parts[1] + (parts[2] > 0) : parts[0] + (parts[1] > 0);
+}
+
+void batch_read_options(batch_options *options)
+{
+    char *const *const words = options->words.items;
+    options->dependent = find_option(words, 'd', "--dependency", strlen("--dep")) != NULL;
+    options->test_only = find_option(words, 0, "--test-only", strlen("--te")) != NULL;
+    options->requeue = find_option(words, 0, "--no-requeue", strlen("--no-r")) == NULL &&
+                       getenv("SBATCH_NO_REQUEUE") == NULL;
+    options->array = find_option(words, 'a', "--array", strlen("--ar"));
+    if (options->array == NULL)
+        options->array = getenv("SBATCH_ARRAY_INX");
+    const char *limit = find_option(words, 't', "--time", strlen("--time"));
+    if (limit == NULL)
+        limit = getenv("SBATCH_TIMELIMIT");
+    options->minutes = limit != NULL ? read_minutes(limit) : 0;
+}
+
+char *batch_expand(const char *path, const char *index)
+{
+    buffer expanded = {0};
+    for (const char *mark; (mark = strstr(path, "%a")) != NULL; path = mark + 2)
+        buffer_printf(&expanded, "%.*s%s", (int)(mark - path), path, index);
+    buffer_printf(&expanded, "%s", path);
+    buffer_string(&expanded);
+    return expanded.data;
+}
+
+static void put_path(buffer *script, const char *path, bool array)
+{
+    buffer word = {0};
+    shell_put_word(&word, path);
+    /* Inside a quoted word, the quotes close around the variable. */
+    const char *const index =
+        word.data[0] == '\'' ? "'\"$SLURM_ARRAY_TASK_ID\"'" : "\"$SLURM_ARRAY_TASK_ID\"";
+    char *const expanded = batch_expand(buffer_string(&word), array ? index : "%a");
+    buffer_printf(script, " %s", expanded);
+    free(expanded);
+    buffer_free(&word);
+}
+
+static void put_header(buffer *script, const batch_options *options, const char *name)
+{
+    buffer_printf(script, "#!/bin/bash\n#SBATCH --job-name=rankfold-");
+    for (; *name != '\0'; name++)
+        buffer_put(script, isalnum((unsigned char)*name) ? name : "_", 1);
+    const int64_t warning =
+        options->minutes <= 0
+            ? USUAL_WARNING_SECONDS
+            : MIN(MAX(options->minutes * 6, LEAST_WARNING_SECONDS), MOST_WARNING_SECONDS);
+    buffer_printf(script, "\n#SBATCH --signal=B:USR1@%" PRId64 "\n#SBATCH --open-mode=append\n%s",
+                  warning, options->requeue ? "#SBATCH --requeue\n" : "");
+    buffer_printf(script, "# For: sbatch");
+    shell_put_words(script, options->words.items);
+    buffer_printf(script, "\n\n");
+}
+
+static void put_command(buffer *script, const batch_run *run, bool array)
+{
+    char *const folder = getcwd(NULL, 0);
+    buffer_printf(script, "cd");
+    put_path(script, folder != NULL ? folder : ".", false);
+    buffer_printf(script, " || exit\n");
+    free(folder);
+    if (run->launcher != NULL)
+        buffer_printf(script, "export RANKFOLD_LAUNCHER=%s\n", run->launcher);
+    buffer_printf(script, "\n# USR1 warns of the time limit. On either signal the run saves its "
+                          "work and stops.\n"
+                          "trap 'warned=1; kill -USR1 \"$run\"' USR1\n"
+                          "trap 'warned=; kill -TERM \"$run\"' TERM\n"
+                          "warned=\n");
+    shell_put_word(script, program_self());
+    shell_put_words(script, STRINGS("run", (char *)run->job, "-n", "all"));
+    shell_put_words(script, run->options);
+    buffer_printf(script, " \\\n    -o");
+    put_path(script, run->output, array);
+    buffer_printf(script, " --checkpoint");
+    put_path(script, run->checkpoint, array);
+    if (run->inputs != NULL)
+        buffer_printf(script, " \\\n    --");
+    for (char *const *input = run->inputs; input != NULL && *input != NULL; input++)
+        put_path(script, *input, array);
+    buffer_printf(script, " &\n"
+                          "run=$!\n"
+                          "while kill -0 \"$run\" 2>/dev/null; do wait \"$run\"; done\n"
+                          "wait \"$run\"\n"
+                          "status=$?\n");
+}
+
+static void put_clean_up(buffer *script, const char *snapshot, bool array)
+{
+    buffer_printf(script, "\nsnapshot=");
+    shell_put_word(script, snapshot);
+    if (array)
+        buffer_printf(
+            script, "\nif ((status == 0)); then\n"
+                    "    : >\"$snapshot/done.$SLURM_ARRAY_TASK_ID\"\n"
+                    "    finished=(\"$snapshot\"/done.*)\n"
+                    "    ((${#finished[@]} < SLURM_ARRAY_TASK_COUNT)) || rm -rf -- \"$snapshot\"\n"
+                    "fi\n");
+    else
+        buffer_printf(script, "\n((status != 0)) || rm -rf -- \"$snapshot\"\n");
+}
+
+void batch_write_script(const batch_options *options, const batch_run *run, buffer *script)
+{
+    put_header(script, options, run->name);
+    put_command(script, run, options->array != NULL);
+    if (options->requeue)
+        buffer_printf(script,
+                      "\n# Above 128, the signal came before the run could catch it.\n"
+                      "if [[ $warned ]] && ((status == %d || status > 128)) &&\n"
+                      "    ((${SLURM_RESTART_COUNT:-0} < %d)); then\n"
+                      "    scontrol requeue \"%s\"\n"
+                      "fi\n",
+                      STATUS_STOPPED, MOST_RESTARTS,
+                      options->array != NULL ? "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+                                             : "$SLURM_JOB_ID");
+    if (run->snapshot != NULL)
+        put_clean_up(script, run->snapshot, options->array != NULL);
+    buffer_printf(script, "exit \"$status\"\n");
+}
+
+/* Passes on what sbatch prints, "ID" or "ID;CLUSTER", at once: with --wait it then stays. */
+static bool print_id(int descriptor)
+{
+    FILE *const printed = fdopen(descriptor, "r");
+    bool any = false;
+    char line[256];
+    while (printed != NULL && fgets(line, sizeof line, printed) != NULL) {
+        any = any || isdigit((unsigned char)line[0]);
+        printf("%.*s\n", (int)strcspn(line, ";\n"), line);
+        fflush(stdout);
+    }
+    if (printed != NULL)
+        fclose(printed);
+    return any;
+}
+
+bool batch_submit(const batch_options *options, const char *script, bool *queued)
+{
+    string_list command = {0};
+    strings_add_all(&command, STRINGS("sbatch", "--parsable"));
+    strings_add_all(&command, options->words.items);
+    int ends[2] = {-1, -1};
+    const pid_t sbatch =
+        pipe2(ends, O_CLOEXEC) == 0
+            ? process_start(command.items, (process_options){.input = script}, ends[1])
+            : -1;
+    strings_free(&command);
+    if (sbatch < 0)
+        return fail_errno("cannot run sbatch");
+    close(ends[1]);
+    const bool has_id = print_id(ends[0]);
+    const int status = process_wait(sbatch);
+    *queued = has_id || (status == 0 && !options->test_only);
+    if (status == 0)
+        return true;
+    if (!*queued)
+        return fail("sbatch refused the job; its message is above");
+    return fail_with(status == STATUS_USAGE || status == STATUS_STOPPED ? (exit_status)status
+                                                                        : STATUS_FAILED,
+                     "the job ended with status %d; see its log, by default slurm-ID.out", status);
+}

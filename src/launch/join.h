@@ -1,0 +1,26 @@
+/* Becoming one of the ranks that a launcher started. */
+#ifndef LAUNCH_JOIN_H
+#define LAUNCH_JOIN_H
+
+#include <stdbool.h>
+
+typedef enum {
+    LAUNCHER_NONE,    /* this process may start ranks of its own */
+    LAUNCHER_JOINED,  /* comm.h holds all of the launcher's processes */
+    LAUNCHER_UNUSABLE /* it started several processes, which MPI cannot connect */
+} launcher_state;
+
+/* Starts MPI if a launcher started more than one process. Call comm_finalize in any case. */
+launcher_state launch_join(void);
+
+/* Records the error for LAUNCHER_UNUSABLE, with the commands that would work. Returns false. */
+bool launch_fail_unusable(void);
+
+/* Whether this is the launcher's first process, or the only one: the one that reports errors. */
+bool launch_is_first(void);
+
+/* Writes standard output straight to where mpirun's goes, if the kernel allows it. mpirun itself
+ * hides a failed write, and hoards whatever a slow reader has not taken. */
+void launch_take_output(void);
+
+#endif

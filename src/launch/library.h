@@ -1,0 +1,24 @@
+/* The MPI library that the program runs on. None of this needs MPI_Init. */
+#ifndef LAUNCH_LIBRARY_H
+#define LAUNCH_LIBRARY_H
+
+#include <stdbool.h>
+
+/* Its name and version. */
+const char *library_version(void);
+
+/* The path of one of its programs, such as mpirun: the one beside the compiler that built us, else
+ * one on PATH, else NULL. The caller frees it. */
+char *library_program(const char *name);
+
+/* Whether it can join ranks that a launcher connects by PMI-1 or PMI-2 rather than PMIx. */
+bool library_speaks_pmi(void);
+
+/* Sets one of Open MPI's parameters for this process and its children, unless the user has. */
+void library_default(const char *parameter, const char *value);
+
+/* Skips the search for networks and devices, which is most of the start-up. For one host only:
+ * between hosts it would bypass the fast network. */
+void library_stay_on_host(void);
+
+#endif

@@ -1,0 +1,140 @@
+#include "launch/start.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "launch/library.h"
+#include "launch/machine.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int32_t launch_available_ranks(void)
+{
+    const int32_t tasks = allocation_tasks();
+    return tasks > 1 ? tasks : machine_cores();
+}
+
+/* Settings go in the environment, which other versions of mpirun ignore, rather than in flags,
+ * which they refuse. Open MPI 4 reads the OMPI_ names, and 5 the PRTE_ ones. */
+static void prepare_mpirun(int32_t ranks)
+{
+    setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
+    setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
+    library_default("orte_execute_quiet", "1");
+    /* mpirun counts neither hardware threads nor a task's further CPUs as places for a rank. */
+    library_default("rmaps_base_oversubscribe", "1");
+    setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+    /* Two runs that both bound their ranks would share the first cores. */
+    library_default("hwloc_base_binding_policy", "none");
+    setenv("PRTE_MCA_hwloc_default_binding_policy", "none", 0);
+    if (environment_number("SLURM_JOB_NUM_NODES", 1) > 1)
+        return;
+    library_stay_on_host();
+    if (ranks > machine_cores())
+        library_default("mpi_yield_when_idle", "1");
+}
+
+/* mpirun is the default inside Slurm too: it always matches the library, and srun may not. */
+static bool add_launcher(string_list *command, int32_t ranks)
+{
+    const char *wanted = getenv("RANKFOLD_LAUNCHER");
+    char *const mpirun = library_program("mpirun");
+    const bool in_slurm = allocation_tasks() > 0;
+    if (wanted == NULL || *wanted == '\0')
+        wanted = mpirun == NULL && in_slurm ? "srun" : "mpirun";
+
+    if (strcmp(wanted, "srun") == 0 && in_slurm) {
+        strings_add_all(command, STRINGS("srun", "--mpi=pmix", "--overlap", "--export=ALL",
+                                         "--kill-on-bad-exit", "--quiet"));
+        if (ranks > allocation_tasks())
+            strings_add(command, "--overcommit");
+    } else if (strcmp(wanted, "mpirun") != 0 && strcmp(wanted, "srun") != 0) {
+        fail_usage("RANKFOLD_LAUNCHER is '%s'; it can be mpirun or srun", wanted);
+    } else if (mpirun == NULL) {
+        fail("cannot start %d ranks: mpirun was not found; put it on PATH, or run in one process "
+             "with -n 1",
+             ranks);
+    } else {
+        prepare_mpirun(ranks);
+        strings_add(command, mpirun);
+    }
+    free(mpirun);
+    strings_add(command, "-n");
+    strings_addf(command, "%d", ranks);
+    return !failed();
+}
+
+static _Noreturn void become_launcher(char *const *command, const sigset_t *mask)
+{
+    /* Out of the terminal's process group, so that Ctrl-C reaches only the supervisor; and it must
+     * not read input meant for the shell script around us. */
+    setpgid(0, 0);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    signal(SIGTTOU, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    prctl(PR_SET_PTRACER, getpid()); /* lets its own ranks call launch_take_output */
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(command[0], command);
+    fail_errno("cannot run %s", command[0]);
+    tell_user("%s", error_message());
+    _exit(STATUS_FAILED);
+}
+
+/*
+ * Passes signals on until the launcher ends. It hands USR1 to the ranks and waits, whereas after
+ * INT or TERM it kills them within a second, which may be too soon to save.
+ */
+static int supervise(pid_t launcher, const sigset_t *signals, bool save)
+{
+    int status = 0;
+    int stopped_by = 0;
+    while (waitpid(launcher, &status, WNOHANG) == 0) {
+        const int received = sigwaitinfo(signals, NULL);
+        if (received == SIGTSTP) {
+            kill(launcher, SIGTSTP);
+            raise(SIGSTOP);
+            kill(launcher, SIGCONT);
+        } else if (received == SIGUSR1) {
+            kill(launcher, SIGUSR1);
+        } else if (received > 0 && received != SIGCHLD) {
+            const bool again = stopped_by == SIGINT && received == SIGINT;
+            kill(launcher, save && !again ? SIGUSR1 : SIGTERM);
+            stopped_by = received;
+        }
+    }
+    if (stopped_by != 0 && !save && status != 0)
+        status = W_EXITCODE(0, stopped_by);
+    return process_status(status);
+}
+
+bool launch_ranks(int32_t ranks, char *const *arguments, bool save)
+{
+    string_list command = {0};
+    if (!add_launcher(&command, ranks)) {
+        strings_free(&command);
+        return false;
+    }
+    strings_add(&command, program_self());
+    strings_add_all(&command, arguments);
+    setenv("RANKFOLD_TERMINAL", isatty(STDERR_FILENO) ? "1" : "0", 0);
+
+    static const int passed_on[] = {SIGINT, SIGTERM, SIGUSR1, SIGTSTP, SIGCHLD};
+    sigset_t signals;
+    sigset_t before;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&signals, passed_on[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    const pid_t launcher = fork();
+    if (launcher == 0)
+        become_launcher(command.items, &before);
+    strings_free(&command);
+    if (launcher < 0)
+        return fail_errno("cannot start %d ranks", ranks);
+    _exit(supervise(launcher, &signals, save));
+}

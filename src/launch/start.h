@@ -1,0 +1,18 @@
+/* Starting ranks when the user named no launcher. */
+#ifndef LAUNCH_START_H
+#define LAUNCH_START_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The Slurm allocation's tasks if there are several, else the usable cores. */
+int32_t launch_available_ranks(void);
+
+/*
+ * Runs this program with `arguments` on `ranks` ranks, and exits with their status. If they `save`
+ * a checkpoint, a first Ctrl-C or TERM gives them all the time that they need. Returns false if
+ * they could not be started.
+ */
+bool launch_ranks(int32_t ranks, char *const *arguments, bool save);
+
+#endif
