@@ -1,17 +1,34 @@
 # shellcheck shell=bash
 # Helpers for the end-to-end tests. Each test_* function runs under `set -e` in an empty folder,
-# with rankfold on PATH and the checkout in $ROOT.
+# with rankfold on PATH and the checkout in $ROOT. Tests run side by side. $SANITIZED is set
+# under `make test-sanitize`.
 
 die() {
     printf '%s\n' "$*" >&2
     exit 1
 }
 
+# skip REASON: ends a test that cannot run here.
+skip() {
+    printf '%s\n' "$*" >&2
+    exit 77
+}
+
+# await COMMAND...: waits, for up to a minute, until the command succeeds.
+await() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || die "still not true: $*"
+        sleep 0.05
+    done
+}
+
 # ranks N ARGUMENT...: rankfold under mpirun.
 ranks() {
     local count=$1
     shift
-    timeout 300 mpirun --oversubscribe --bind-to none -np "$count" rankfold "$@" </dev/null
+    # By default mpirun lingers for up to two seconds after a rank has failed.
+    OMPI_MCA_odls_base_sigkill_timeout=0 timeout 300 mpirun --oversubscribe --bind-to none -np "$count" rankfold "$@" </dev/null
 }
 
 # prints EXPECTED COMMAND...: the command succeeds, with exactly this on standard output.
