@@ -5,7 +5,7 @@ DIST_FILES := Makefile README.md CHANGELOG.md src include jobs tests slurm docs 
     .clang-format .clang-tidy .flake8 .gitignore
 
 # The program finds its jobs and header from its own place, so this layout is fixed.
-ROOT = $(DESTDIR)$(PREFIX)
+INSTALL_TO = $(DESTDIR)$(PREFIX)
 INSTALLED := bin/rankfold include/rankfold.h lib/pkgconfig/rankfold.pc share/man/man1/rankfold.1 \
     share/bash-completion/completions/rankfold $(JOB_NAMES:%=lib/rankfold/%.so) \
     $(addprefix share/doc/rankfold/,$(wildcard README.md docs/*.md slurm/*))
@@ -14,20 +14,20 @@ INSTALLED_FOLDERS := lib/rankfold share/doc/rankfold/docs share/doc/rankfold/slu
 .PHONY: install uninstall dist
 
 install: all
-	install -D -t "$(ROOT)/bin" $(PROGRAM)
-	install -D -m 644 -t "$(ROOT)/lib/rankfold" $(JOBS)
-	install -D -m 644 -t "$(ROOT)/include" include/rankfold.h
+	install -D -t "$(INSTALL_TO)/bin" $(PROGRAM)
+	install -D -m 644 -t "$(INSTALL_TO)/lib/rankfold" $(JOBS)
+	install -D -m 644 -t "$(INSTALL_TO)/include" include/rankfold.h
 	sed 's/@VERSION@/$(VERSION)/' src/packaging/rankfold.pc.in | \
-	    install -D -m 644 /dev/stdin "$(ROOT)/lib/pkgconfig/rankfold.pc"
-	install -D -m 644 -t "$(ROOT)/share/man/man1" src/packaging/rankfold.1
+	    install -D -m 644 /dev/stdin "$(INSTALL_TO)/lib/pkgconfig/rankfold.pc"
+	install -D -m 644 -t "$(INSTALL_TO)/share/man/man1" src/packaging/rankfold.1
 	install -D -m 644 src/packaging/completion.bash \
-	    "$(ROOT)/share/bash-completion/completions/rankfold"
-	install -D -m 644 -t "$(ROOT)/share/doc/rankfold/docs" docs/*.md
-	install -D -m 644 -t "$(ROOT)/share/doc/rankfold/slurm" slurm/*
-	install -m 644 README.md "$(ROOT)/share/doc/rankfold"
+	    "$(INSTALL_TO)/share/bash-completion/completions/rankfold"
+	install -D -m 644 -t "$(INSTALL_TO)/share/doc/rankfold/docs" docs/*.md
+	install -D -m 644 -t "$(INSTALL_TO)/share/doc/rankfold/slurm" slurm/*
+	install -m 644 README.md "$(INSTALL_TO)/share/doc/rankfold"
 
 uninstall:
-	cd "$(ROOT)" && rm -f $(INSTALLED) && for folder in $(INSTALLED_FOLDERS); do \
+	cd "$(INSTALL_TO)" && rm -f $(INSTALLED) && for folder in $(INSTALLED_FOLDERS); do \
 	    [ ! -d $$folder ] || rmdir --ignore-fail-on-non-empty $$folder; done
 
 dist:
