@@ -13,8 +13,9 @@ test-unit: $(UNIT_TESTS:%=%.run)
 $(UNIT_TESTS:%=%.run): %.run: %
 	@$<
 
+# TESTS names some files of tests/e2e, or is "none".
 test-e2e: all
-	@BUILD=$(BUILD) tests/e2e/run
+	@$(if $(filter none,$(TESTS)),,BUILD=$(BUILD) tests/e2e/run $(TESTS))
 
 # The same tests, with the program, the jobs and the tests' plugins under ASan and UBSan.
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
