@@ -1,4 +1,6 @@
 /* libsvm and SVMlight: a line is a label, then index:value pairs, then perhaps a comment. */
+#include "input/libsvm.h"
+
 #include "base/parse.h"
 #include "input/encoding.h"
 #include "input/line_source.h"
@@ -93,9 +95,8 @@ static size_t first_out_of_order(const entry *entries, size_t count)
     return at;
 }
 
-static void put_features(libsvm_reader *self, size_t row, const entry *entries, size_t count)
+static void put_entries(sink *to, size_t slot, size_t row, const entry *entries, size_t count)
 {
-    sink *const to = self->source.context->sink;
     uint32_t *const indexes = arena_alloc(sink_arena(to), count * sizeof *indexes);
     double *const values = arena_alloc(sink_arena(to), count * sizeof *values);
     for (size_t i = 0; i < count; i++) {
@@ -103,7 +104,7 @@ static void put_features(libsvm_reader *self, size_t row, const entry *entries, 
         values[i] = entries[i].value;
     }
     const rf_value features = {.type = RF_SPARSE, .sparse = {indexes, values, count}};
-    sink_put_value(to, self->features_slot, row, &features);
+    sink_put_value(to, slot, row, &features);
 }
 
 static bool refuse_word(sink *to, size_t row, rf_text word, const char *expected)
@@ -117,6 +118,31 @@ static bool refuse_word(sink *to, size_t row, rf_text word, const char *expected
                         expected);
 }
 
+bool libsvm_put_features(sink *to, size_t slot, size_t row, rf_text pairs, buffer *scratch)
+{
+    const char *at = pairs.data;
+    const char *const end = at + pairs.size;
+    scratch->size = 0;
+    while ((at = past_spaces(at, end)) < end) {
+        const char *const next = parse_entry(at, end, buffer_extend(scratch, sizeof(entry)));
+        if (next == NULL)
+            return refuse_word(to, row, word_at(at, end),
+                               "index:value, with a whole index below 4294967295");
+        at = next;
+    }
+    entry *const entries = (entry *)scratch->data;
+    const size_t count = scratch->size / sizeof *entries;
+    if (first_out_of_order(entries, count) < count) {
+        qsort(entries, count, sizeof *entries, by_index);
+        const size_t repeat = first_out_of_order(entries, count);
+        if (repeat < count)
+            return sink_bad_row(to, row, "feature %u is given twice", entries[repeat].index);
+    }
+    if (slot != NO_SLOT)
+        put_entries(to, slot, row, entries, count);
+    return true;
+}
+
 /* False if the batch should end. */
 static bool put_row(libsvm_reader *self, size_t row, const char *at, const char *end)
 {
@@ -128,28 +154,10 @@ static bool put_row(libsvm_reader *self, size_t row, const char *at, const char 
     at = past_spaces(at + first.size, end);
     if (end - at > 4 && memcmp(at, "qid:", 4) == 0)
         at += word_at(at, end).size;
-
-    self->entries.size = 0;
-    while ((at = past_spaces(at, end)) < end) {
-        const char *const next = parse_entry(at, end, buffer_extend(&self->entries, sizeof(entry)));
-        if (next == NULL)
-            return refuse_word(to, row, word_at(at, end),
-                               "index:value, with a whole index below 4294967295");
-        at = next;
-    }
-    entry *const entries = (entry *)self->entries.data;
-    const size_t count = self->entries.size / sizeof *entries;
-    if (first_out_of_order(entries, count) < count) {
-        qsort(entries, count, sizeof *entries, by_index);
-        const size_t repeat = first_out_of_order(entries, count);
-        if (repeat < count)
-            return sink_bad_row(to, row, "feature %u is given twice", entries[repeat].index);
-    }
     if (self->label_slot != NO_SLOT)
         sink_put_real(to, self->label_slot, row, label);
-    if (self->features_slot != NO_SLOT)
-        put_features(self, row, entries, count);
-    return true;
+    const rf_text pairs = {at, (size_t)(end - at)};
+    return libsvm_put_features(to, self->features_slot, row, pairs, &self->entries);
 }
 
 /* Takes a line, and counts it in `*rows` unless it is blank. False if the batch should end. */
