@@ -1,0 +1,192 @@
+#include "minimize.h"
+
+#include "lanes.h"
+
+#include <lbfgs.h>
+
+enum { CORRECTIONS = 10, TRIAL_STEPS = 30, STOP = 1 };
+
+/* A pivot this far below its diagonal belongs to a column that the others explain. */
+#define DEPENDENT 1e-11
+
+/* A gradient this short promises a gain that rounding hides. */
+#define NOISE 1e-6
+
+/*
+ * libLBFGS searches over z, where point = origin + reach * inverse(transpose(factor)) * z. The
+ * factor makes the problem nearly round. Its first step always has length 1, which `reach` turns
+ * into Newton's step. With an L1 penalty there is no origin or factor, so that zeros stay zeros.
+ */
+typedef struct {
+    rf_task *task;
+    const problem *goal;
+    stopping_rule rule;
+    history *log;
+
+    const double *factor;
+    double *origin;
+    double reach;
+
+    double *point; /* of the last evaluation */
+    double *gradient;
+    double value;
+    bool reuse; /* the next evaluation is of that same point */
+
+    double slope; /* the gradient's length at the last step taken */
+} search;
+
+/* Cholesky's method, in place. */
+static void factorize(double *square, size_t size)
+{
+    for (size_t column = 0; column < size; column++) {
+        double *const top = square + column * size;
+        const double diagonal = top[column];
+        for (size_t row = column; row < size; row++) {
+            double *const line = square + row * size;
+            double rest = line[column];
+            for (size_t at = 0; at < column; at++)
+                rest -= line[at] * top[at];
+            if (row == column)
+                top[column] = sqrt(rest > DEPENDENT * diagonal ? rest : 1);
+            else
+                line[column] = rest / top[column];
+        }
+    }
+}
+
+static void solve_lower(const double *factor, size_t size, double *values)
+{
+    for (size_t row = 0; factor != NULL && row < size; row++) {
+        for (size_t at = 0; at < row; at++)
+            values[row] -= factor[row * size + at] * values[at];
+        values[row] /= factor[row * size + row];
+    }
+}
+
+static void solve_upper(const double *factor, size_t size, double *values)
+{
+    for (size_t row = size; factor != NULL && row-- > 0;) {
+        values[row] /= factor[row * size + row];
+        for (size_t at = 0; at < row; at++)
+            values[at] -= factor[row * size + at] * values[row];
+    }
+}
+
+static void move_to(search *state, const double *z)
+{
+    const size_t size = state->goal->size;
+    for (size_t at = 0; at < size; at++)
+        state->point[at] = z[at] * state->reach;
+    solve_upper(state->factor, size, state->point);
+    for (size_t at = 0; state->origin != NULL && at < size; at++)
+        state->point[at] += state->origin[at];
+}
+
+static void evaluate_point(search *state)
+{
+    state->value = state->goal->evaluate(state->goal->context, state->point, state->gradient);
+    solve_lower(state->factor, state->goal->size, state->gradient);
+}
+
+static double evaluate(void *context, const double *z, double *gradient, const int size,
+                       const double step)
+{
+    (void)step;
+    search *const state = context;
+    if (!state->reuse) {
+        move_to(state, z);
+        evaluate_point(state);
+    }
+    state->reuse = false;
+    for (int at = 0; at < size; at++)
+        gradient[at] = state->gradient[at] * state->reach;
+    return state->value;
+}
+
+static bool out_of_steps(const search *state)
+{
+    return (int64_t)state->log->count > state->rule.iterations;
+}
+
+static int step_taken(void *context, const double *z, const double *gradient, const double value,
+                      const double z_length, const double gradient_length, const double step,
+                      int size, int iteration, int trials)
+{
+    (void)z, (void)gradient, (void)z_length, (void)step, (void)size, (void)iteration, (void)trials;
+    search *const state = context;
+    const bool stalled = value >= state->log->objectives[state->log->count - 1];
+    history_add(state->task, state->log, value);
+    state->slope = gradient_length / state->reach;
+    return state->slope <= state->rule.tolerance || stalled || out_of_steps(state) ? STOP : 0;
+}
+
+/* Evaluates the starting point: returns the penalised value, and sets the steepest slope. */
+static double look_around(search *state)
+{
+    evaluate_point(state);
+    double value = state->value, squares = 0;
+    for (size_t at = 0; at < state->goal->size; at++) {
+        const double l1 = at + 1 < state->goal->size ? state->goal->l1 : 0;
+        const double x = state->point[at], gradient = state->gradient[at];
+        const double slope = x != 0 ? gradient + copysign(l1, x) : fmax(fabs(gradient) - l1, 0);
+        squares += slope * slope;
+        value += l1 * fabs(x);
+    }
+    state->slope = sqrt(squares);
+    return value;
+}
+
+static void descend(search *state, double *z)
+{
+    const problem *const goal = state->goal;
+    state->reach = state->slope;
+    state->reuse = true;
+    if (state->origin != NULL)
+        memcpy(state->origin, state->point, goal->size * sizeof *z);
+    for (size_t at = 0; at < goal->size; at++)
+        z[at] = state->origin != NULL ? 0 : state->point[at] / state->reach;
+
+    lbfgs_parameter_t settings;
+    lbfgs_parameter_init(&settings);
+    settings.m = CORRECTIONS;
+    settings.epsilon = 0;
+    settings.max_linesearch = TRIAL_STEPS;
+    if (goal->l1 > 0) {
+        settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING;
+        settings.orthantwise_c = goal->l1 * state->reach;
+        settings.orthantwise_end = (int)goal->size - 1;
+    }
+    if (lbfgs((int)goal->size, z, NULL, evaluate, step_taken, state, &settings) ==
+        LBFGSERR_OUTOFMEMORY)
+        rf_fail(state->task, "out of memory for a model of %zu features", goal->size - 1);
+    move_to(state, z);
+}
+
+bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *point, history *log)
+{
+    search state = {.task = task,
+                    .goal = goal,
+                    .rule = rule,
+                    .log = log,
+                    .factor = goal->curvature,
+                    .gradient = new_reals(task, goal->size)};
+    state.point = point;
+    if (goal->curvature != NULL) {
+        factorize(goal->curvature, goal->size);
+        state.origin = new_reals(task, goal->size);
+    }
+    double *const z = new_reals(task, goal->size);
+
+    history_add(task, log, look_around(&state));
+    while (state.slope > rule.tolerance) {
+        const double before = log->objectives[log->count - 1];
+        descend(&state, z);
+        if (state.slope <= rule.tolerance || out_of_steps(&state))
+            break;
+        if (state.slope <= NOISE || log->objectives[log->count - 1] >= before)
+            return state.slope <= NOISE;
+        /* The line search failed: start again, without the corrections that misled it. */
+        look_around(&state);
+    }
+    return state.slope <= rule.tolerance;
+}

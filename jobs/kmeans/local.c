@@ -1,0 +1,183 @@
+#include "local.h"
+
+#include "../common/examples.h"
+#include "../common/lanes.h"
+
+enum { MOST_ITERATIONS = 30 };
+#define SMALL_GAIN 1e-4
+
+struct local_search {
+    rf_task *task;
+    uint64_t seed;
+    uint64_t draws;
+    int64_t iterations;
+    centers best;
+    bool has_best;
+    centers trial;
+    centers candidate; /* one centre */
+    double *masses;    /* of each cluster */
+
+    weighted_rows rows;
+    int64_t *nearest;
+    double *distances;
+    double *with_candidate;
+    double *with_chosen;
+};
+
+local_search *local_create(rf_task *task, const features *of, size_t k, uint64_t seed,
+                           int64_t iterations)
+{
+    local_search *const search = rf_alloc(task, sizeof *search);
+    *search =
+        (local_search){.task = task,
+                       .seed = seed,
+                       .iterations = iterations < MOST_ITERATIONS ? iterations : MOST_ITERATIONS,
+                       .best = centers_create(task, of, k),
+                       .trial = centers_create(task, of, k),
+                       .candidate = centers_create(task, of, 1),
+                       .masses = new_reals(task, k)};
+    return search;
+}
+
+const centers *local_best(const local_search *search)
+{
+    return &search->best;
+}
+
+static double cost_of(weighted_rows rows, const double *distances)
+{
+    double cost = 0;
+    for (size_t row = 0; row < rows.count; row++)
+        cost += rows.weights[row] * distances[row];
+    return cost;
+}
+
+/* A row, with a chance in proportion to its share of the cost. */
+static size_t pick_row(local_search *search, double cost)
+{
+    double left = random_at(search->seed, search->draws++) * cost;
+    size_t row = 0;
+    for (; row + 1 < search->rows.count; row++) {
+        left -= search->rows.weights[row] * search->distances[row];
+        if (left < 0)
+            break;
+    }
+    return row;
+}
+
+/* The cost if `row` were a centre too. */
+static double try_row(local_search *search, size_t row, bool first)
+{
+    double *const distances = search->with_candidate;
+    centers_set(&search->candidate, 0, search->rows.column, row);
+    centers_changed(&search->candidate);
+    centers_nearest(&search->candidate, search->rows.column, 0, search->rows.count, search->nearest,
+                    distances);
+    for (size_t at = 0; !first && at < search->rows.count; at++)
+        distances[at] =
+            distances[at] < search->distances[at] ? distances[at] : search->distances[at];
+    return cost_of(search->rows, distances);
+}
+
+static void swap(double **a, double **b)
+{
+    double *const held = *a;
+    *a = *b;
+    *b = held;
+}
+
+/* Greedy k-means++ (Arthur and Vassilvitskii): each centre is the best of a few picks. */
+static void spread_centers(local_search *search)
+{
+    size_t picks = 2;
+    for (size_t k = search->trial.count; k > 2; k /= 3)
+        picks++;
+    for (size_t row = 0; row < search->rows.count; row++)
+        search->distances[row] = 1;
+    double cost = cost_of(search->rows, search->distances);
+
+    for (size_t center = 0; center < search->trial.count; center++) {
+        double lowest = INFINITY;
+        size_t chosen = 0;
+        for (size_t pick = 0; pick < (center == 0 ? 1 : picks); pick++) {
+            const size_t row = pick_row(search, cost);
+            const double tried = try_row(search, row, center == 0);
+            if (tried < lowest) {
+                lowest = tried;
+                chosen = row;
+                swap(&search->with_chosen, &search->with_candidate);
+            }
+        }
+        centers_set(&search->trial, center, search->rows.column, chosen);
+        swap(&search->distances, &search->with_chosen);
+        cost = lowest;
+    }
+    centers_changed(&search->trial);
+}
+
+KERNEL static void add_row(const rf_value *row, double weight, double *restrict sums)
+{
+    if (row->type == RF_VECTOR)
+        for (size_t at = 0; at < row->vector.size; at++)
+            sums[at] += weight * row->vector.values[at];
+    else
+        for (size_t at = 0; at < row->sparse.size; at++)
+            sums[row->sparse.indexes[at]] += weight * row->sparse.values[at];
+}
+
+/* Moves each centre that has rows to their mean. */
+static void move_centers(local_search *search, centers *all)
+{
+    const weighted_rows rows = search->rows;
+    memset(search->masses, 0, all->count * sizeof *search->masses);
+    for (size_t row = 0; row < rows.count; row++)
+        search->masses[search->nearest[row]] += rows.weights[row];
+    for (size_t center = 0; center < all->count; center++)
+        if (search->masses[center] > 0)
+            memset(all->values + center * all->stride, 0, all->stride * sizeof *all->values);
+    for (size_t row = 0; row < rows.count; row++) {
+        const size_t center = (size_t)search->nearest[row];
+        const rf_value values = example_features(rows.column, row);
+        add_row(&values, rows.weights[row] / search->masses[center],
+                all->values + center * all->stride);
+    }
+    centers_changed(all);
+}
+
+/* Lloyd's iterations. Returns the cost. */
+static double settle(local_search *search, centers *all)
+{
+    double before = INFINITY;
+    for (int64_t iteration = 0;; iteration++) {
+        centers_nearest(all, search->rows.column, 0, search->rows.count, search->nearest,
+                        search->distances);
+        const double cost = cost_of(search->rows, search->distances);
+        if (iteration == search->iterations || before - cost <= SMALL_GAIN * cost || cost == 0)
+            return cost;
+        before = cost;
+        move_centers(search, all);
+    }
+}
+
+double local_improve(local_search *search, weighted_rows rows, size_t tries)
+{
+    search->rows = rows;
+    search->nearest = rf_alloc(search->task, rows.count * sizeof *search->nearest);
+    search->distances = new_reals(search->task, rows.count);
+    search->with_candidate = new_reals(search->task, rows.count);
+    search->with_chosen = new_reals(search->task, rows.count);
+
+    double lowest = search->has_best ? settle(search, &search->best) : INFINITY;
+    for (size_t attempt = 0; attempt < tries; attempt++) {
+        spread_centers(search);
+        const double cost = settle(search, &search->trial);
+        if (cost < lowest) {
+            const centers beaten = search->best;
+            search->best = search->trial;
+            search->trial = beaten;
+            lowest = cost;
+        }
+    }
+    search->has_best = true;
+    return lowest;
+}

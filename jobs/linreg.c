@@ -1,0 +1,10 @@
+// rankfold: -llbfgs
+#include "common/linear.h"
+
+static void drive(rf_task *task)
+{
+    linear_fit(task, "linreg", LABEL_REAL);
+}
+
+RF_JOB(.summary = "Fit a linear regression by least squares", .options = LINEAR_OPTIONS,
+       .drive = drive);
