@@ -148,6 +148,17 @@ void put_count(buffer *to, uint64_t count)
     }
 }
 
+void put_row_count(buffer *to, uint64_t rows, uint64_t limit)
+{
+    if (rows > limit) {
+        buffer_printf(to, "first ");
+        put_count(to, limit);
+        buffer_printf(to, " of ");
+    }
+    put_count(to, rows);
+    buffer_printf(to, rows == 1 ? " row" : " rows");
+}
+
 bool all_midnights(const int64_t *times, size_t count)
 {
     for (size_t i = 0; i < count; i++)

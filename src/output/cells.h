@@ -39,6 +39,9 @@ size_t put_display(buffer *to, const rf_value *value, bool date, size_t limit);
 /* With commas between the thousands. */
 void put_count(buffer *to, uint64_t count);
 
+/* "3 rows", or "first 40 of 1,234 rows". */
+void put_row_count(buffer *to, uint64_t rows, uint64_t limit);
+
 bool all_midnights(const int64_t *times, size_t count);
 
 #endif

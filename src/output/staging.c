@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/wholefile.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -103,9 +103,7 @@ static void name_files(staged_file *file)
 {
     char *const resolved = realpath(file->path, NULL);
     file->target = resolved != NULL ? resolved : xstrdup(file->path);
-    char *const copy = xstrdup(file->target);
-    file->folder = xstrdup(dirname(copy));
-    free(copy);
+    file->folder = path_folder(file->target);
     const char *const slash = strrchr(file->target, '/');
     const char *const name = slash != NULL ? slash + 1 : file->target;
     file->partial = xasprintf("%s/.%.*s.rankfold-partial", file->folder, LONGEST_STEM, name);

@@ -11,7 +11,7 @@
 /* In terminal columns. The last cell of a row pushes nothing aside, so it may be longer. */
 enum { WIDEST_CELL = 60, WIDEST_LAST_CELL = 240, GAP = 2 };
 
-static void copy_head(const output_table *table, uint64_t rows, batch_builder *head)
+void copy_first_rows(const output_table *table, uint64_t rows, batch_builder *head)
 {
     if (rows > 0)
         table->rewind(table->source, NULL);
@@ -75,18 +75,6 @@ static void put_line(buffer *page, unpacker *cells, rf_schema schema, const int6
     buffer_put(page, "\n", 1);
 }
 
-static void put_row_count(buffer *page, uint64_t rows, uint64_t limit)
-{
-    buffer_printf(page, "(");
-    if (rows > limit) {
-        buffer_printf(page, "first ");
-        put_count(page, limit);
-        buffer_printf(page, " of ");
-    }
-    put_count(page, rows);
-    buffer_printf(page, rows == 1 ? " row)\n" : " rows)\n");
-}
-
 static void put_grid(buffer *page, const buffer *cells, rf_schema schema, const int64_t *widths)
 {
     unpacker from = unpack(cells);
@@ -107,7 +95,7 @@ bool terminal_write(const output_table *table, uint64_t limit)
     const uint64_t rows = comm_sum(table->rows);
     batch_builder head;
     builder_init(&head, schema);
-    copy_head(table, before < limit ? MIN(limit - before, table->rows) : 0, &head);
+    copy_first_rows(table, before < limit ? MIN(limit - before, table->rows) : 0, &head);
 
     buffer mine = {0};
     int64_t *const widths = xcalloc(schema.count, sizeof *widths);
@@ -124,7 +112,9 @@ bool terminal_write(const output_table *table, uint64_t limit)
     if (comm_agree() && comm_rank() == 0) {
         if (schema.count > 0)
             put_grid(&page, &cells, schema, widths);
+        buffer_printf(&page, "(");
         put_row_count(&page, rows, limit);
+        buffer_printf(&page, ")\n");
         write_fully(STDOUT_FILENO, page.data, page.size, "standard output");
     }
     buffer_free(&page);

@@ -116,6 +116,8 @@ static void describe_column(hid_t dataset, hid_t type, const column_layout *colu
         set_attribute(dataset, "_FillValue", type, &column->fill);
     if (column->renamed)
         set_text_attribute(dataset, "rankfold_name", column->field->name);
+    if (column->field->type == RF_SPARSE)
+        set_int_attribute(dataset, "rankfold_sparse", 1);
     if (column->escaped)
         set_text_attribute(dataset, "rankfold_escapes", "percent");
 }
