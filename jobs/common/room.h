@@ -22,4 +22,12 @@ static inline void *room_for(rf_task *task, room *space, size_t size)
     return space->data;
 }
 
+/* Adds a string and its NUL to the `size` bytes in use. Returns the new size, without the NUL. */
+static inline size_t room_append(rf_task *task, room *space, size_t size, const char *text)
+{
+    const size_t more = strlen(text);
+    memcpy((char *)room_for(task, space, size + more + 1) + size, text, more + 1);
+    return size + more;
+}
+
 #endif
