@@ -1,0 +1,8 @@
+/* The least that an MPI program can cost: the yardstick for start-up. */
+#include <mpi.h>
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    return MPI_Finalize();
+}

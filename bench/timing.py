@@ -1,0 +1,58 @@
+"""Timing whole processes, with their inputs in the page cache."""
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bench.model import Arguments, Bench, remove
+
+PEAK_SCRIPT = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def files_of(paths: Sequence[Path]) -> list[Path]:
+    return [file for path in paths
+            for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
+
+
+def warm(paths: Sequence[Path]) -> None:
+    with open(os.devnull, "wb") as nowhere:
+        for path in files_of(paths):
+            with open(path, "rb") as file:
+                while os.sendfile(nowhere.fileno(), file.fileno(), None, 1 << 30):
+                    pass
+
+
+def output_of(command: Arguments) -> str:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"status {done.returncode}: {done.stderr.strip()[-2000:]}")
+    return done.stdout
+
+
+def seconds_of(command: Arguments, inputs: Sequence[Path] = ()) -> float:
+    warm(inputs)
+    started = time.perf_counter()
+    output_of(command)
+    return time.perf_counter() - started
+
+
+def run_ours(bench: Bench, arguments: Arguments, inputs: Sequence[Path], output: Path,
+             ranks: int | None = None) -> float:
+    remove(output)
+    return seconds_of(bench.command([*arguments, "-o", output], ranks), inputs)
+
+
+def peak_mib(command: Arguments) -> float:
+    """Of the largest process. A child inherits its parent's peak, so a small parent starts it."""
+    return int(output_of([sys.executable, "-S", "-c", PEAK_SCRIPT, *command])) / 1024
+
+
+def medians(repeats: int, *contestants: Callable[[], float]) -> list[float]:
+    """Runs them in turn."""
+    rounds = [[contestant() for contestant in contestants] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds)]
