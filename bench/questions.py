@@ -29,7 +29,8 @@ def peer_word_counts(path: Path, sql_words: str, polars_words: pl.Expr) -> dict[
     lines = (f"read_csv({literal(path)}, columns = {{'line': 'VARCHAR'}}, header = false, "
              "delim = '\t', quote = '', auto_detect = false)")
     words = f"(SELECT unnest({sql_words}) AS word FROM {lines})"
-    return {**duckdb_peer(f"SELECT word, count(*) AS count FROM {words} GROUP BY word ORDER BY word"),
+    return {**duckdb_peer(f"SELECT word, count(*) AS count FROM {words} "
+                          "GROUP BY word ORDER BY word"),
             **polars_peer(lambda: pl.scan_csv(path, has_header=False, separator="\t",
                                               quote_char=None, schema={"line": pl.String})
                           .select(word=polars_words).explode("word")
