@@ -54,5 +54,5 @@ int main(int count, char **arguments)
     if (reports && *error_message() != '\0')
         tell_user("%s", error_message());
     comm_finalize();
-    return reports ? (int)error_status() : STATUS_DONE;
+    return reports ? launch_exit_status((int)error_status()) : STATUS_DONE;
 }

@@ -6,6 +6,7 @@
 #include "comm/comm.h"
 #include "launch/library.h"
 #include "launch/machine.h"
+#include "launch/start.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -51,7 +52,7 @@ static launch_facts read_facts(void)
     const int64_t tasks = environment_number("SLURM_STEP_NUM_TASKS", 0);
     if (size > 0 && size != tasks)
         return (launch_facts){BY_OTHER_MPIEXEC, size, environment_number("PMI_RANK", 0), false};
-    if (tasks > 0)
+    if (tasks > 1) /* a lone task may start ranks on its own CPUs */
         return (launch_facts){BY_SRUN, tasks, environment_number("SLURM_PROCID", 0),
                               environment_number("SLURM_STEP_NUM_NODES", 0) == 1};
     return (launch_facts){BY_NOTHING, 1, 0, true};
@@ -101,11 +102,24 @@ static void find_terminal(void)
     setenv("RANKFOLD_TERMINAL", terminal ? "1" : "0", 0);
 }
 
+/* The lone task of a step has its own CPUs, but the rest of the allocation is for other steps.
+ * Like us, mpirun takes these to mean that it is inside one. */
+static void forget_allocation(void)
+{
+    static const char *const names[] = {"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_JOB_NUM_NODES",
+                                        "SLURM_NODELIST"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        unsetenv(names[i]);
+}
+
 launcher_state launch_join(void)
 {
     const launch_facts *const launch = facts();
-    if (launch->kind == BY_NOTHING)
+    if (launch->kind == BY_NOTHING) {
+        if (environment_number("SLURM_STEP_NUM_TASKS", 0) == 1 && !in_interactive_step())
+            forget_allocation();
         return LAUNCHER_NONE;
+    }
     setenv(INSIDE_JOB, "1", 1);
     find_terminal();
     if (launch->size == 1)
@@ -115,6 +129,7 @@ launcher_state launch_join(void)
     if (launch->one_host)
         library_stay_on_host();
     comm_init();
+    library_hasten_exit();
     return comm_size() > 1 ? LAUNCHER_JOINED : LAUNCHER_UNUSABLE;
 }
 
@@ -137,6 +152,14 @@ bool launch_fail_unusable(void)
 bool launch_is_first(void)
 {
     return comm_size() > 1 ? comm_rank() == 0 : facts()->rank == 0;
+}
+
+int launch_exit_status(int status)
+{
+    const int64_t supervisor = environment_number(SUPERVISOR_VARIABLE, 0);
+    const bool passed = status != 0 && supervisor > 0 && parent_is_mpirun() &&
+                        sigqueue((pid_t)supervisor, STATUS_SIGNAL, (union sigval){status}) == 0;
+    return passed ? 0 : status;
 }
 
 void launch_take_output(void)

@@ -19,6 +19,10 @@ bool launch_fail_unusable(void);
 /* Whether this is the launcher's first process, or the only one: the one that reports errors. */
 bool launch_is_first(void);
 
+/* What the first process exits with, to end the run with `status`. After a status other than 0,
+ * mpirun prints a banner and lingers, so where we started mpirun, the status goes around it. */
+int launch_exit_status(int status);
+
 /* Writes standard output straight to where mpirun's goes, if the kernel allows it. mpirun itself
  * hides a failed write, and hoards whatever a slow reader has not taken. */
 void launch_take_output(void);

@@ -5,6 +5,9 @@
 #include "base/wholefile.h"
 
 #include <mpi.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
 
 #ifndef MPI_BIN
 #define MPI_BIN "/usr/bin"
@@ -75,4 +78,14 @@ void library_stay_on_host(void)
     if (getenv("OMPI_MCA_mtl") == NULL && !set_in_user_file("mtl"))
         library_default("pml", "ob1");
     setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero", 0);
+}
+
+void library_hasten_exit(void)
+{
+    /* MPI does not say which descriptor it is. It is opened early, and any that is not a TCP
+     * socket ignores this. */
+    enum { EARLY_DESCRIPTORS = 64 };
+    const int on = 1;
+    for (int descriptor = STDERR_FILENO + 1; descriptor < EARLY_DESCRIPTORS; descriptor++)
+        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }

@@ -1,4 +1,4 @@
-/* The MPI library that the program runs on. None of this needs MPI_Init. */
+/* The MPI library that the program runs on. */
 #ifndef LAUNCH_LIBRARY_H
 #define LAUNCH_LIBRARY_H
 
@@ -20,5 +20,9 @@ void library_default(const char *parameter, const char *value);
 /* Skips the search for networks and devices, which is most of the start-up. For one host only:
  * between hosts it would bypass the fast network. */
 void library_stay_on_host(void);
+
+/* After MPI_Init. The connection to the launcher holds back small messages, which makes
+ * MPI_Finalize wait 40 ms for a delayed TCP acknowledgement. */
+void library_hasten_exit(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include "launch/machine.h"
 
 #include <fcntl.h>
-#include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -84,6 +84,15 @@ static _Noreturn void become_launcher(char *const *command, const sigset_t *mask
     _exit(STATUS_FAILED);
 }
 
+static int take_sent_status(void)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, STATUS_SIGNAL);
+    siginfo_t sent;
+    return sigtimedwait(&wanted, &sent, &(struct timespec){0}) > 0 ? sent.si_value.sival_int : 0;
+}
+
 /*
  * Passes signals on until the launcher ends. It hands USR1 to the ranks and waits, whereas after
  * INT or TERM it kills them within a second, which may be too soon to save.
@@ -106,9 +115,22 @@ static int supervise(pid_t launcher, const sigset_t *signals, bool save)
             stopped_by = received;
         }
     }
-    if (stopped_by != 0 && !save && status != 0)
+    const int sent = take_sent_status();
+    if (sent == 0 && status != 0 && stopped_by != 0)
         status = W_EXITCODE(0, stopped_by);
-    return process_status(status);
+    return sent != 0 ? sent : process_status(status);
+}
+
+static void block_signals(sigset_t *passed_on, sigset_t *before)
+{
+    static const int handled[] = {SIGINT, SIGTERM, SIGUSR1, SIGTSTP, SIGCHLD};
+    sigemptyset(passed_on);
+    for (size_t i = 0; i < COUNT_OF(handled); i++)
+        sigaddset(passed_on, handled[i]);
+    sigset_t blocked = *passed_on;
+    sigaddset(&blocked, STATUS_SIGNAL);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &blocked, before);
 }
 
 bool launch_ranks(int32_t ranks, char *const *arguments, bool save)
@@ -121,15 +143,13 @@ bool launch_ranks(int32_t ranks, char *const *arguments, bool save)
     strings_add(&command, program_self());
     strings_add_all(&command, arguments);
     setenv("RANKFOLD_TERMINAL", isatty(STDERR_FILENO) ? "1" : "0", 0);
+    char id[32];
+    snprintf(id, sizeof id, "%d", getpid());
+    setenv(SUPERVISOR_VARIABLE, id, 1);
 
-    static const int passed_on[] = {SIGINT, SIGTERM, SIGUSR1, SIGTSTP, SIGCHLD};
     sigset_t signals;
     sigset_t before;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
-        sigaddset(&signals, passed_on[i]);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &before);
+    block_signals(&signals, &before);
     const pid_t launcher = fork();
     if (launcher == 0)
         become_launcher(command.items, &before);

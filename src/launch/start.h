@@ -2,8 +2,14 @@
 #ifndef LAUNCH_START_H
 #define LAUNCH_START_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+/* The process that starts the ranks stays as their supervisor. This variable holds its id, and
+ * this signal brings it the run's exit status. */
+#define SUPERVISOR_VARIABLE "RANKFOLD_SUPERVISOR"
+#define STATUS_SIGNAL SIGRTMIN
 
 /* The Slurm allocation's tasks if there are several, else the usable cores. */
 int32_t launch_available_ranks(void);
