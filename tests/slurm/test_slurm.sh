@@ -198,7 +198,7 @@ test_example_chain() {
 }
 
 test_installed_copy_submits() {
-    make -s -C "$ROOT" BUILD="$BUILD" PREFIX="$PWD/prefix" install
+    make -s -C "$ROOT" BUILD="$BUILD" -o all PREFIX="$PWD/prefix" install
     prefix/bin/rankfold new words
     echo 'one two two' >in.txt
     ends_as COMPLETED "$(prefix/bin/rankfold submit "${TWO_NODES[@]}" -- words.c in.txt -o out.csv)"
