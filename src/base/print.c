@@ -7,15 +7,20 @@
 #define TEN_TO_THE_8 100000000U
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)
 
-/* The eight digits of a value under 10^8, one to a byte, the first in the lowest. Each step halves
- * all the lanes at once, dividing by multiplication. */
+/* The four digits of each value under 10,000, one to a byte, the first in the lowest. */
+static uint32_t four_digits[10000];
+
+__attribute__((constructor)) static void fill_four_digits(void)
+{
+    for (uint32_t value = 1; value < 10000; value++)
+        four_digits[value] = four_digits[value / 10] >> 8 | value % 10 << 24;
+}
+
+/* The same for the eight digits of a value under 10^8. */
 static inline uint64_t spread_digits(uint64_t value)
 {
-    const uint64_t fours = value / 10000 | (value % 10000) << 32;
-    const uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (twos - 10 * tens) << 8;
+    const uint32_t small = (uint32_t)value;
+    return four_digits[small / 10000] | (uint64_t)four_digits[small % 10000] << 32;
 }
 
 static inline void put_digits(uint64_t digits, char *text)
