@@ -6,12 +6,17 @@
 
 #define TEN_TO_THE_8 100000000U
 #define ASCII_ZEROS UINT64_C(0x3030303030303030)
+#define HIDDEN_BIT (UINT64_C(1) << 52)
+enum { MOST_PLACES = 20 };
 
 /* The four digits of each value under 10,000, one to a byte, the first in the lowest. */
 static uint32_t four_digits[10000];
+static uint64_t powers_of_five[MOST_PLACES + 1] = {1};
 
-__attribute__((constructor)) static void fill_four_digits(void)
+__attribute__((constructor)) static void fill_tables(void)
 {
+    for (size_t power = 1; power <= MOST_PLACES; power++)
+        powers_of_five[power] = 5 * powers_of_five[power - 1];
     for (uint32_t value = 1; value < 10000; value++)
         four_digits[value] = four_digits[value / 10] >> 8 | value % 10 << 24;
 }
@@ -59,43 +64,66 @@ size_t print_int(int64_t value, char *text)
     return sign + print_unsigned(sign ? -(uint64_t)value : (uint64_t)value, text + sign);
 }
 
-/* A point and the digits of so many 10^-8ths, without trailing zeros after the first. */
-static inline size_t print_fraction(uint64_t fraction, char *text)
+/* A point and `places` decimals, up to 20, without trailing zeros after the first. */
+static inline size_t print_fraction(uint64_t fraction, size_t places, char *text)
 {
-    const uint64_t digits = spread_digits(fraction);
-    *text = '.';
-    put_digits(digits, text + 1);
-    return 9 - (size_t)__builtin_clzll(digits | 1) / 8;
+    const uint64_t upper = fraction / TEN_TO_THE_8;
+    const uint64_t first = four_digits[upper / TEN_TO_THE_8];
+    const uint64_t middle = spread_digits(upper % TEN_TO_THE_8);
+    const uint64_t last = spread_digits(fraction % TEN_TO_THE_8);
+    char digits[2 * MOST_PLACES] = {0};
+    put_digits(first, digits);
+    put_digits(middle, digits + 4);
+    put_digits(last, digits + 12);
+    text[0] = '.';
+    memcpy(text + 1, digits + MOST_PLACES - places, MOST_PLACES);
+    if (fraction == 0) {
+        text[1] = '0';
+        return 2;
+    }
+    const int zero_bits = last     ? __builtin_clzll(last)
+                          : middle ? 64 + __builtin_clzll(middle)
+                                   : 96 + __builtin_clzll(first);
+    return 1 + places - (size_t)zero_bits / 8;
 }
 
 /*
- * Most reals in data were typed with a few decimals. No two decimals of up to 15 digits read as
- * the same double, so one that reads back is the shortest. Returns 0 for any other value.
+ * From 10^-4 to 2^53, where nearly all data lies, the shortest decimal takes only exact 128-bit
+ * products, and half the library's time. The value is scaled by the power of ten that leaves 1 to
+ * 10 between neighbouring doubles. Of the integers that then read back, at most one ends in 0 and
+ * is the shortest; failing that, the nearest is.
  */
-static inline size_t print_short_decimal(double magnitude, char *text)
+static inline size_t print_ordinary(double magnitude, char *text)
 {
-    if (magnitude >= 1e7)
-        return 0;
-    const int64_t scaled = (int64_t)(magnitude * TEN_TO_THE_8 + 0.5);
-    if ((double)scaled / TEN_TO_THE_8 != magnitude)
-        return 0;
-    const size_t size = print_leading((uint64_t)scaled / TEN_TO_THE_8, text);
-    return size + print_fraction((uint64_t)scaled % TEN_TO_THE_8, text + size);
+    uint64_t bits = 0;
+    memcpy(&bits, &magnitude, sizeof bits);
+    const uint64_t mantissa = (bits & (HIDDEN_BIT - 1)) | HIDDEN_BIT;
+    const uint64_t halvings = 1075 - (bits >> 52);
+    const uint64_t places = (halvings * 78913 + (1 << 18) - 1) >> 18; /* log10(2), rounded up */
+    const uint64_t half_gap = powers_of_five[places];
+    const unsigned shift = (halvings - places + 1) & 63;
+
+    const __uint128_t scaled = (__uint128_t)(2 * mantissa) * half_gap;
+    const uint64_t below = (uint64_t)((scaled - half_gap) >> shift);
+    const uint64_t round = (uint64_t)((scaled + half_gap) >> shift) / 10 * 10;
+    const uint64_t odd = (uint64_t)(scaled >> shift) & 1; /* a tie goes to the even one */
+    const uint64_t nearest = (uint64_t)((scaled + ((UINT64_C(1) << shift) / 2 - 1 + odd)) >> shift);
+    const uint64_t decimal = round > below ? round : nearest;
+
+    const uint64_t whole = (uint64_t)(int64_t)magnitude;
+    const size_t size = print_unsigned(whole, text);
+    return size + print_fraction(decimal - whole * (half_gap << places), places, text + size);
 }
 
+/* Exponents start where Python's do. */
 static inline size_t print_magnitude(double magnitude, char *text)
 {
-    /* Exponents start where Python's do. */
-    const bool plain = (magnitude >= 1e-4 && magnitude < 1e16) || magnitude == 0;
-    size_t size = plain ? print_short_decimal(magnitude, text) : 0;
-    if (size > 0)
-        return size;
-    size = shortest_digits(magnitude, !plain, text, RF_PRINT_SIZE - 1);
-    if (plain && (double)(int64_t)magnitude == magnitude) {
-        text[size++] = '.';
-        text[size++] = '0';
-    }
-    return size;
+    if (magnitude >= 1e-4 && magnitude < 0x1p53)
+        return print_ordinary(magnitude, text);
+    if (magnitude != 0 && !(magnitude >= 1 && magnitude < 1e16))
+        return shortest_scientific(magnitude, text, RF_PRINT_SIZE - 1);
+    const size_t size = print_unsigned((uint64_t)magnitude, text);
+    return size + print_fraction(0, 1, text + size);
 }
 
 size_t print_real(double value, char *text)
@@ -156,5 +184,10 @@ size_t print_time(int64_t microseconds, char *text)
     put_marked_pair(':', digits >> 32, text + size + 3);
     put_marked_pair(':', digits >> 48, text + size + 6);
     size += 9;
-    return fraction > 0 ? size + print_fraction(fraction * 100, text + size) : size;
+    if (fraction == 0)
+        return size;
+    const uint64_t decimals = spread_digits(fraction * 100);
+    text[size] = '.';
+    put_digits(decimals, text + size + 1);
+    return size + 9 - (size_t)__builtin_clzll(decimals) / 8;
 }

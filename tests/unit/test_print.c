@@ -56,6 +56,8 @@ START_TEST(reals_read_back_and_are_shortest)
         double value = (double)(bits >> (10 + i % 53)) / pow(10, (double)random_below(&seed, 12));
         if (i % 4 == 0)
             memcpy(&value, &bits, sizeof value);
+        else if (i % 4 == 1)
+            value = ldexp((double)(bits >> 11 >> i % 53 | 1), (int)random_below(&seed, 80) - 70);
         if (isnan(value))
             continue;
         const int digits = significant_digits(PRINTED(print_real, value));

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-size_t shortest_digits(double value, bool scientific, char *text, size_t size)
+size_t shortest_scientific(double value, char *text, size_t size)
 {
-    const auto format = scientific ? std::chars_format::scientific : std::chars_format::fixed;
+    const auto format = std::chars_format::scientific;
     return static_cast<size_t>(std::to_chars(text, text + size, value, format).ptr - text);
 }

@@ -2,7 +2,6 @@
 #ifndef BASE_BRIDGE_TO_CHARS_H
 #define BASE_BRIDGE_TO_CHARS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -10,7 +9,7 @@ extern "C" {
 #endif
 
 /* The fewest digits that read back as `value`. They must fit in `size`. Returns their length. */
-size_t shortest_digits(double value, bool scientific, char *text, size_t size);
+size_t shortest_scientific(double value, char *text, size_t size);
 
 #ifdef __cplusplus
 }
