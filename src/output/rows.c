@@ -12,7 +12,8 @@
 struct row_printer {
     row_style style;
     char delimiter;
-    buffer *keys; /* in JSON, what comes before each column's value */
+    buffer *keys;    /* in JSON, what comes before each column's value */
+    size_t row_room; /* enough for a row whose cells are all brief */
     buffer spelled;
 };
 
@@ -86,7 +87,7 @@ static void put_quoted(buffer *to, rf_text text)
     to->size += text.size + 2;
 }
 
-static inline void put_field(buffer *to, rf_text text, char delimiter)
+static void put_field(buffer *to, rf_text text, char delimiter)
 {
     if (copy_checking(buffer_reserve(to, text.size), text, delimiter, false) ||
         reads_otherwise(text))
@@ -190,13 +191,11 @@ static void put_vector(buffer *to, const double *values, size_t width, bool json
     buffer_put(to, "]", json);
 }
 
-static inline bool put_text(buffer *to, rf_text text, export_format format, char delimiter)
+static bool put_text(buffer *to, rf_text text, export_format format, char delimiter)
 {
-    if (rf_missing(text))
-        buffer_put(to, "null", format == EXPORT_JSONL ? 4 : 0);
-    else if (format == EXPORT_JSONL)
+    if (format == EXPORT_JSONL)
         return put_json_string(to, text);
-    else if (format == EXPORT_TXT)
+    if (format == EXPORT_TXT)
         buffer_put(to, text.data, text.size);
     else
         put_field(to, text, delimiter);
@@ -209,33 +208,52 @@ static rf_text spelled_text(row_printer *printer)
 }
 
 #define SPECIALISED static inline __attribute__((always_inline))
+#define NOT_BRIEF SIZE_MAX
 
-SPECIALISED bool put_value(row_printer *printer, buffer *to, const rf_batch *batch, size_t row,
-                           size_t index, export_format format)
+SPECIALISED size_t print_brief_text(rf_text text, bool json, char delimiter, char *room)
 {
-    const bool json = format == EXPORT_JSONL;
+    if (rf_missing(text))
+        return print_missing(json, room);
+    *room = '"';
+    if (text.size > RF_PADDING || copy_checking(room + json, text, json ? '\\' : delimiter, json) ||
+        (!json && reads_otherwise(text)))
+        return NOT_BRIEF;
+    room[text.size + json] = '"';
+    return json ? text.size + 2 : text.size;
+}
+
+/* A cell that fits in RF_PRINT_SIZE bytes with nothing to escape. Its length, or NOT_BRIEF. */
+SPECIALISED size_t print_brief(const row_printer *printer, const rf_batch *batch, size_t row,
+                               size_t index, bool json, char *room)
+{
     const rf_column *const column = &batch->columns[index];
     const int64_t *const ints = column->values;
-    const double *const reals = column->values;
-    char *const room = buffer_reserve(to, RF_PRINT_SIZE);
-    size_t size = 0;
-    if (column->type == RF_INT) {
-        size = rf_missing(ints[row]) ? print_missing(json, room) : print_int(ints[row], room);
-    } else if (column->type == RF_TEXT) {
+    if (column->type == RF_INT)
+        return rf_missing(ints[row]) ? print_missing(json, room) : print_int(ints[row], room);
+    if (column->type == RF_TEXT)
+        return print_brief_text(((const rf_text *)column->values)[row], json, printer->delimiter,
+                                room);
+    if (column->type == RF_REAL)
+        return print_real_cell(((const double *)column->values)[row], json, room);
+    if (column->type == RF_TIME)
+        return print_time_cell(ints[row], printer->style.dates[index] != 0, json, room);
+    return NOT_BRIEF;
+}
+
+/* Any other cell. False if it is text that the format cannot hold. */
+static bool put_lengthy(row_printer *printer, buffer *to, const rf_column *column, size_t row)
+{
+    const export_format format = printer->style.format;
+    if (column->type == RF_TEXT)
         return put_text(to, ((const rf_text *)column->values)[row], format, printer->delimiter);
-    } else if (column->type == RF_REAL) {
-        size = print_real_cell(reals[row], json, room);
-    } else if (column->type == RF_TIME) {
-        size = print_time_cell(ints[row], printer->style.dates[index] != 0, json, room);
-    } else if (column->type == RF_VECTOR) {
-        put_vector(to, reals + row * column->width, column->width, json, printer->delimiter);
-    } else {
-        printer->spelled.size = 0;
-        put_sparse(&printer->spelled, ((const rf_sparse *)column->values)[row]);
-        return put_text(to, spelled_text(printer), format, printer->delimiter);
+    if (column->type == RF_VECTOR) {
+        put_vector(to, (const double *)column->values + row * column->width, column->width,
+                   format == EXPORT_JSONL, printer->delimiter);
+        return true;
     }
-    to->size += size;
-    return true;
+    printer->spelled.size = 0;
+    put_sparse(&printer->spelled, ((const rf_sparse *)column->values)[row]);
+    return put_text(to, spelled_text(printer), format, printer->delimiter);
 }
 
 /* ---- Rows ---- */
@@ -249,52 +267,58 @@ static void spell_out_missing(buffer *to, size_t start, char delimiter)
         buffer_put(to, (const char[]){'N', 'A', delimiter}, i + 1 < fields ? 3 : 2);
 }
 
-SPECIALISED bool put_row(row_printer *printer, buffer *to, const rf_batch *batch, size_t row,
-                         export_format format)
+static inline char *copy_key(char *to, const buffer *key)
 {
-    const size_t start = to->size;
-    size_t filled = start; /* the end of the last value that is not missing */
-    for (size_t i = 0; i < batch->column_count; i++) {
-        if (format == EXPORT_JSONL)
-            buffer_put(to, printer->keys[i].data, printer->keys[i].size);
-        else if (i > 0)
-            *(char *)buffer_extend(to, 1) = printer->delimiter;
-        const size_t before = to->size;
-        if (!put_value(printer, to, batch, row, i, format))
-            return fail_not_utf8(printer->style.schema.fields[i].name);
-        if (format == EXPORT_TXT && (batch->columns[i].type != RF_TEXT ||
-                                     !rf_missing(((const rf_text *)batch->columns[i].values)[row])))
-            filled = to->size;
-        else if (to->size > before)
-            filled = to->size;
-    }
-    if (format == EXPORT_JSONL)
-        *(char *)buffer_extend(to, 1) = '}';
-    else if (format == EXPORT_TXT)
-        to->size = filled;
-    else if (filled == start)
-        spell_out_missing(to, start, printer->delimiter);
-    *(char *)buffer_extend(to, 1) = '\n';
-    return true;
+    const size_t size = key->size;
+    if (size <= RF_PADDING)
+        memcpy(to, key->data, RF_PADDING); /* a fixed size needs no call */
+    else
+        memcpy(to, key->data, size);
+    return to + size;
 }
 
-SPECIALISED bool put_rows(row_printer *printer, const rf_batch *batch, size_t *row, buffer *to,
-                          size_t enough, export_format format)
+SPECIALISED bool put_row(row_printer *printer, buffer *to, const rf_batch *batch, size_t row,
+                         bool json)
 {
-    for (; *row < batch->rows && to->size < enough; ++*row)
-        if (!put_row(printer, to, batch, *row, format))
-            return false;
+    const size_t start = to->size;
+    const size_t count = batch->column_count;
+    size_t blanks = 0; /* missing cells at the row's end so far */
+    char *next = buffer_reserve(to, printer->row_room);
+    for (size_t i = 0; i < count; i++) {
+        if (json)
+            next = copy_key(next, &printer->keys[i]);
+        const size_t size = print_brief(printer, batch, row, i, json, next);
+        blanks = size == 0 ? blanks + 1 : 0;
+        if (size == NOT_BRIEF) {
+            to->size = (size_t)(next - to->data);
+            if (!put_lengthy(printer, to, &batch->columns[i], row))
+                return fail_not_utf8(printer->style.schema.fields[i].name);
+            next = buffer_reserve(to, printer->row_room);
+        } else {
+            next += size;
+        }
+        *next++ = printer->delimiter;
+    }
+    to->size = (size_t)(next - to->data) - (count > 0);
+    if (json)
+        to->data[to->size++] = '}';
+    else if (printer->style.format == EXPORT_TXT)
+        to->size -= blanks - (blanks == count && count > 0);
+    else if (blanks == count)
+        spell_out_missing(to, start, printer->delimiter);
+    *(char *)buffer_extend(to, 1) = '\n';
     return true;
 }
 
 bool printer_rows(row_printer *printer, const rf_batch *batch, size_t *row, buffer *to,
                   size_t enough)
 {
-    if (printer->style.format == EXPORT_JSONL)
-        return put_rows(printer, batch, row, to, enough, EXPORT_JSONL);
-    if (printer->style.format == EXPORT_TXT)
-        return put_rows(printer, batch, row, to, enough, EXPORT_TXT);
-    return put_rows(printer, batch, row, to, enough, EXPORT_CSV);
+    const bool json = printer->style.format == EXPORT_JSONL;
+    for (; *row < batch->rows && to->size < enough; ++*row)
+        if (!(json ? put_row(printer, to, batch, *row, true)
+                   : put_row(printer, to, batch, *row, false)))
+            return false;
+    return true;
 }
 
 void printer_header(row_printer *printer, buffer *to)
@@ -320,10 +344,11 @@ static bool make_key(row_printer *printer, size_t column)
     buffer *const key = &printer->keys[column];
     printer->spelled.size = 0;
     buffer_printf(&printer->spelled, "%s", name);
-    buffer_put(key, column == 0 ? "{" : ",", 1);
+    buffer_put(key, "{", column == 0);
     if (!put_json_string(key, spelled_text(printer)))
         return fail_not_utf8(name);
     buffer_put(key, ":", 1);
+    printer->row_room += key->size;
     return true;
 }
 
@@ -333,6 +358,7 @@ row_printer *printer_create(row_style style)
     const bool tabs = style.format == EXPORT_TSV || style.format == EXPORT_TXT;
     *printer = (row_printer){.style = style,
                              .delimiter = tabs ? '\t' : ',',
+                             .row_room = (style.schema.count + 1) * (RF_PRINT_SIZE + 1),
                              .keys = xcalloc(style.schema.count, sizeof(buffer))};
     for (size_t i = 0; i < style.schema.count && style.format == EXPORT_JSONL; i++)
         if (!make_key(printer, i)) {
