@@ -45,6 +45,9 @@ bool sink_too_wide(const sink *to);
 /* Whether every column must be reported. If not, a format may report just the wanted ones. */
 bool sink_wants_all(const sink *to);
 
+/* Whether it is looking for one name, so that even a column with no values is worth reporting. */
+bool sink_searches(const sink *to);
+
 /* The wanted columns so far, for a format that would rather look for them: slots 0 to count - 1. */
 size_t sink_slot_count(const sink *to);
 const char *sink_slot_name(const sink *to, size_t slot);
@@ -87,14 +90,15 @@ void sink_put_column(sink *to, size_t slot, const rf_column *column, size_t rows
 
 /* ---- Cells of delimited text, whose type is inferred ---- */
 
+/* What settles 1,234 or 01/02/2020, if the column's own cells do not. */
 typedef struct {
-    char delimiter;   /* a hint to what a comma in a number is */
-    bool quotes_text; /* as R does: a bare NA is then missing in a text column too */
+    char delimiter;
+    uint32_t (*habits)(void *context); /* the SEEN_ decimal mark and date order of its first rows */
+    void *context;
 } cell_style;
 
-/* Rows [0, rows) of a slot. Cells have no padding or quotes around them, and the byte before one
- * can be read: it is '"' if and only if the cell was quoted. A cell with NULL data is missing. The
- * sink may change the array, and borrow it until the next batch. */
+/* Rows [0, rows) of a slot. A cell with NULL data is missing. The sink may change the array, and if
+ * sink_slot_type is text or 0 may borrow it until the next batch. */
 void sink_put_cells(sink *to, size_t slot, rf_text *cells, size_t rows, cell_style style);
 
 #endif

@@ -19,11 +19,6 @@ static json_position refuse(json_parser *parser, json_position token, const char
     return NULL;
 }
 
-static inline bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 /* Past one digit or more, or else NULL. */
 static inline const char *past_digits(const char *at)
 {

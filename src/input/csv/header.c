@@ -1,0 +1,114 @@
+#include "input/csv/header.h"
+
+#include "base/parse.h"
+#include "input/cells/evidence.h"
+
+enum { FIRST_YEAR = 1700, LAST_YEAR = 2200 };
+
+/* SEEN_TEXT, SEEN_NUMBER, SEEN_TIME, or 0 for nothing. */
+static uint32_t broad_kind(uint32_t seen)
+{
+    if (seen & SEEN_TEXT || (seen & SEEN_NUMBER && seen & SEEN_TIME))
+        return SEEN_TEXT;
+    return seen & SEEN_NUMBER ? SEEN_NUMBER : seen & SEEN_TIME;
+}
+
+/* Whether some cell is of another kind than the numbers or times below it. */
+static bool stands_apart(csv_head *head, size_t record)
+{
+    const csv_cells row = head_cells(head, record);
+    for (size_t column = 0; column < row.count; column++) {
+        const uint32_t own = broad_kind(head_cell_kinds(head, record, column));
+        const uint32_t below =
+            own != 0 ? broad_kind(head_column_kinds(head, record + 1, column)) : 0;
+        if (below != 0 && below != SEEN_TEXT && own != below)
+            return true;
+    }
+    return false;
+}
+
+static bool is_year(rf_text text)
+{
+    int64_t value = 0;
+    return parse_int(text, &value) && value >= FIRST_YEAR && value <= LAST_YEAR;
+}
+
+/* Numbers that tables do use as names: years over other numbers, and 0, 1, 2 as pandas writes. */
+static bool names_by_number(csv_head *head, size_t record)
+{
+    const csv_cells row = head_cells(head, record);
+    const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){0};
+    const size_t first = row.cells[0].text.size == 0;
+    bool counting = row.filled > first + 1;
+    bool years = true;
+    for (size_t column = first; column < row.filled; column++) {
+        int64_t value = -1;
+        counting &= parse_int(row.cells[column].text, &value) && value == (int64_t)(column - first);
+        if (broad_kind(head_cell_kinds(head, record, column)) & (SEEN_NUMBER | SEEN_TIME))
+            years &= is_year(row.cells[column].text) && column < next.count &&
+                     !is_year(next.cells[column].text);
+    }
+    return counting || years;
+}
+
+bool looks_like_data(csv_head *head, size_t record)
+{
+    const csv_cells row = head_cells(head, record);
+    bool has_value = false;
+    for (size_t column = 0; column < row.count && !has_value; column++)
+        has_value = head_cell_kinds(head, record, column) & (SEEN_NUMBER | SEEN_TIME) &&
+                    !(head_column_kinds(head, record + 1, column) & SEEN_TEXT);
+    if (!has_value || stands_apart(head, record) || names_by_number(head, record))
+        return false;
+    /* Quotes around numbers that have none below them make names of them. */
+    const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){0};
+    for (size_t column = 0; column < MIN(row.count, next.count); column++)
+        if (row.cells[column].quoted && !next.cells[column].quoted &&
+            head_cell_kinds(head, record, column) == SEEN_WHOLE && next.cells[column].text.size > 0)
+            return false;
+    return true;
+}
+
+size_t filled_columns(csv_head *head, size_t first)
+{
+    size_t filled = 0;
+    for (size_t record = first; record < head->count && filled < head->usual_fields; record++)
+        if (head->records[record].fields == head->usual_fields)
+            filled = MAX(filled, head_cells(head, record).filled);
+    return filled;
+}
+
+/* A spreadsheet pads a title with empty cells, which leaves it like a header with one name. */
+static bool is_title(csv_head *head, size_t record, size_t width)
+{
+    const csv_cells row = head_cells(head, record);
+    if (row.filled == 0)
+        return head->records[record].fields > 0 || width > 1;
+    if (width < 2 || (row.filled > 1 && !(row.count < width && row.cells[0].text.data[0] == '#')))
+        return false;
+    return row.count < head->usual_fields || !looks_like_data(head, record + 1);
+}
+
+static bool follows_gap(csv_head *head, size_t record)
+{
+    return head->records[record].after_blank || head_cells(head, record - 1).filled == 0;
+}
+
+size_t find_table_top(csv_head *head)
+{
+    const size_t width = filled_columns(head, 0);
+    size_t top = 0;
+    while (top + 1 < head->count && is_title(head, top, width))
+        top++;
+
+    /* Notes of several cells, or names of groups of columns, stop short of the table's width. */
+    size_t full = top;
+    while (full < head->count && head_cells(head, full).filled < width)
+        full++;
+    if (full == top || full == head->count || looks_like_data(head, full))
+        return top;
+    if (head->records[top].fields == head->usual_fields && stands_apart(head, top))
+        return top;
+    const bool narrower = head->records[top].fields < head->usual_fields;
+    return stands_apart(head, full) || (narrower && follows_gap(head, full)) ? full : top;
+}
