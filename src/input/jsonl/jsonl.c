@@ -8,7 +8,7 @@ static void *jsonl_create(format_context *context)
 {
     json_reader *const self = xcalloc(1, sizeof *self);
     self->source.context = context;
-    self->parser.keys.sink = context->sink;
+    json_keys_init(&self->parser.keys, context->sink);
     self->indexer = json_indexer_create();
     return self;
 }

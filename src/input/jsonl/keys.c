@@ -3,12 +3,22 @@
 #include "base/error.h"
 #include "input/jsonl/text.h"
 
-#include <search.h>
-#include <strings.h>
 #include <xxhash.h>
 
 #define UNWANTED_BUDGET (2 * MIB)
 #define BUDGET (64 * MIB)
+
+void json_keys_init(json_keys *keys, sink *to)
+{
+    *keys = (json_keys){.sink = to};
+    for (size_t slot = 0; slot < sink_slot_count(to); slot++) {
+        const rf_text name = name_fold(text_of(sink_slot_name(to, slot)), &keys->folded);
+        name_add(&keys->selected, name);
+        for (size_t size = 0; size < name.size; size++)
+            if (name.data[size] == '.')
+                name_add(&keys->holders, (rf_text){name.data, size});
+    }
+}
 
 static json_key **find_place(const json_keys *keys, const json_key *parent, rf_text spelling)
 {
@@ -50,44 +60,25 @@ static rf_text make_path(json_keys *keys, const json_key *parent, rf_text spelli
     return (rf_text){buffer_string(path), path->size};
 }
 
-static bool is_ascii(rf_text text)
+static void decide_wanted(const json_keys *keys, json_key *key, rf_text folded)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if ((text.data[i] & 0x80) != 0)
-            return false;
-    return true;
+    const bool all = sink_wants_all(keys->sink);
+    key->wanted_as_object = name_find(&keys->selected, folded) != NO_NAME;
+    key->wanted = all || key->wanted_as_object;
+    key->wanted_inside = all || name_find(&keys->holders, folded) != NO_NAME;
 }
 
-/* Errs toward wanting: the sink has the last word on which names match. */
-static void decide_wanted(const sink *to, json_key *key)
+static void link_twins(json_keys *keys, json_key *key, rf_text folded)
 {
-    key->wanted = key->wanted_inside = sink_wants_all(to) || !is_ascii(key->path);
-    for (size_t slot = 0; slot < sink_slot_count(to); slot++) {
-        const char *const name = sink_slot_name(to, slot);
-        if (strlen(name) < key->path.size || strncasecmp(name, key->path.data, key->path.size) != 0)
-            continue;
-        if (name[key->path.size] == '\0')
-            key->wanted = key->wanted_as_object = true;
-        else if (name[key->path.size] == '.')
-            key->wanted_inside = true;
-    }
+    size_t count = keys->paths.count;
+    const size_t path = name_add(&keys->paths, folded);
+    if (path == count)
+        *ARRAY_PUSH(keys->eldest, count) = key;
+    key->twin = keys->eldest[path]->twin;
+    keys->eldest[path]->twin = key;
 }
 
-static int compare_folded(const void *first, const void *second)
-{
-    return strcasecmp(((const json_key *)first)->path.data, ((const json_key *)second)->path.data);
-}
-
-static void link_twins(json_keys *keys, json_key *key)
-{
-    json_key *const *const eldest = tsearch(key, &keys->by_folded_path, compare_folded);
-    if (eldest != NULL && *eldest != key) {
-        key->twin = (*eldest)->twin;
-        (*eldest)->twin = key;
-    }
-}
-
-static json_key *keep_key(json_keys *keys, const json_key *draft)
+static json_key *keep_key(json_keys *keys, const json_key *draft, rf_text folded)
 {
     json_key *const key = arena_alloc(&keys->pool, sizeof *key);
     *key = *draft;
@@ -98,7 +89,7 @@ static json_key *keep_key(json_keys *keys, const json_key *draft)
     memset(key->head_mask, 0xff, head_size);
     key->twin = key;
     if (key->wanted)
-        link_twins(keys, key);
+        link_twins(keys, key, folded);
     keys->count++;
     return key;
 }
@@ -112,7 +103,8 @@ json_key *json_keys_find(json_keys *keys, const json_key *parent, rf_text spelli
         return *place;
     json_key draft = {
         .spelling = spelling, .parent = parent, .path = make_path(keys, parent, spelling)};
-    decide_wanted(keys->sink, &draft);
+    const rf_text folded = name_fold(text_of(draft.path.data), &keys->folded);
+    decide_wanted(keys, &draft, folded);
     if (!draft.wanted && !draft.wanted_inside && keys->pool.used > UNWANTED_BUDGET)
         return NULL;
     if (keys->pool.used > BUDGET) {
@@ -122,17 +114,16 @@ json_key *json_keys_find(json_keys *keys, const json_key *parent, rf_text spelli
              MAX_COLUMNS, BUDGET / MIB);
         return NULL;
     }
-    return *place = keep_key(keys, &draft);
-}
-
-static void keep_node(void *key)
-{
-    (void)key;
+    return *place = keep_key(keys, &draft, folded);
 }
 
 void json_keys_free(json_keys *keys)
 {
-    tdestroy(keys->by_folded_path, keep_node);
+    name_index_free(&keys->selected);
+    name_index_free(&keys->holders);
+    name_index_free(&keys->paths);
+    free(keys->eldest);
+    buffer_free(&keys->folded);
     free(keys->table);
     arena_free(&keys->pool);
     buffer_free(&keys->path);

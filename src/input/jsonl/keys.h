@@ -5,7 +5,7 @@
 #ifndef INPUT_JSONL_KEYS_H
 #define INPUT_JSONL_KEYS_H
 
-#include "base/buffer.h"
+#include "input/name_index.h"
 #include "input/sink.h"
 
 typedef struct json_key json_key;
@@ -29,7 +29,6 @@ struct json_key {
     uint64_t seen_in;     /* the last record, if it has a twin */
 };
 
-/* Starts as zeros, but for `sink`. */
 typedef struct {
     sink *sink;
     json_key root;
@@ -38,11 +37,18 @@ typedef struct {
     json_key **table;
     size_t capacity;
     size_t count;
-    void *by_folded_path;
+    /* Folded names: the selected columns, the objects that hold them, and the wanted keys' paths.
+     */
+    name_index selected;
+    name_index holders;
+    name_index paths;
+    json_key **eldest; /* for each of `paths` */
     arena pool;
     buffer path;
+    buffer folded;
 } json_keys;
 
+void json_keys_init(json_keys *keys, sink *to);
 void json_keys_free(json_keys *keys);
 
 /* 16 bytes can be read at `spelling`. */

@@ -205,19 +205,27 @@ static rf_text compact_text(json_parser *parser, const field *value)
     return (rf_text){text, size};
 }
 
-/* False unless it is an array of numbers and nulls. */
+/* An id too long for a double is not an element. */
+static bool parse_element(rf_text text, double *element)
+{
+    *element = RF_MISSING_REAL;
+    if (text.data[0] == 'n')
+        return true;
+    return parse_real(text, element) &&
+           !(fabs(*element) >= 0x1p53 && strspn(text.data, "-0123456789") >= text.size);
+}
+
+/* False unless it is an array of numbers and nulls, in a column that has not become text. */
 static bool put_vector(json_parser *parser, size_t row, const field *value)
 {
     sink *const to = parser->keys.sink;
     const size_t size = (size_t)(value->end - value->first - 1) / 2;
+    if (size == 0 || sink_slot_type(to, value->key->slot) == RF_TEXT)
+        return false;
     double *const elements = arena_alloc(sink_arena(to), size * sizeof *elements);
-    for (size_t i = 0; i < size; i++) {
-        const rf_text element = token_text(parser, value->first + 1 + 2 * i);
-        if (element.data[0] == 'n' || element.data[0] == 'N')
-            elements[i] = RF_MISSING_REAL;
-        else if (!parse_real(element, &elements[i]))
+    for (size_t i = 0; i < size; i++)
+        if (!parse_element(token_text(parser, value->first + 1 + 2 * i), &elements[i]))
             return false;
-    }
     const rf_value vector = {.type = RF_VECTOR, .vector = {elements, size}};
     sink_put_value(to, value->key->slot, row, &vector);
     return true;
@@ -239,8 +247,7 @@ static bool put_field(json_parser *parser, size_t row, const field *value)
         else
             sink_put_int(to, slot, row, first == 't');
     } else if (first == '[' || first == '{') {
-        if (first == '{' || sink_slot_type(to, slot) != RF_VECTOR ||
-            !put_vector(parser, row, value))
+        if (first == '{' || !put_vector(parser, row, value))
             sink_put_string(to, slot, row, compact_text(parser, value));
     } else {
         sink_put_number(to, slot, row, token_text(parser, value->first));

@@ -11,7 +11,7 @@ enum { JSON_MAX_DEPTH = 256 };
 
 typedef const uint32_t *json_position;
 
-/* Starts as zeros, but for `keys.sink`. */
+/* Starts as zeros, but for `keys`. */
 typedef struct {
     json_keys keys;
     const char *text; /* that the offsets are in. The last of them must be that of a NUL */
