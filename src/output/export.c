@@ -54,6 +54,35 @@ static int64_t *find_dates(const output_table *table)
     return dates;
 }
 
+static bool any_blank_row(const rf_batch *batch)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        size_t i = 0;
+        while (i < batch->column_count &&
+               rf_missing(((const rf_text *)batch->columns[i].values)[row]))
+            i++;
+        if (i == batch->column_count)
+            return true;
+    }
+    return false;
+}
+
+/* Whether some row is nothing but missing text, which only a bare NA among quoted text can spell.
+ */
+static bool must_quote_text(const output_table *table, export_format format)
+{
+    if (format != EXPORT_CSV && format != EXPORT_TSV)
+        return false;
+    for (size_t i = 0; i < table->schema.count; i++)
+        if (table->schema.fields[i].type != RF_TEXT)
+            return false;
+    bool found = false;
+    table->rewind(table->source, NULL);
+    for (const rf_batch *batch; !found && (batch = table->next(table->source)) != NULL;)
+        found = any_blank_row(batch);
+    return comm_max(found) != 0;
+}
+
 /* Replaces `lines` with about `size` bytes of the next ones. False after the last. */
 static bool next_lines(line_source *source, size_t size)
 {
@@ -167,8 +196,8 @@ static void write_at_once(const destination *to, line_source *source)
 void export_write(destination *to, const output_table *table, export_format format)
 {
     int64_t *const dates = find_dates(table);
-    line_source source = {.table = table,
-                          .printer = printer_create((row_style){format, table->schema, dates})};
+    const row_style style = {format, table->schema, dates, must_quote_text(table, format)};
+    line_source source = {.table = table, .printer = printer_create(style)};
     if (!failed() && comm_rank() == 0) {
         printer_header(source.printer, &source.lines);
         write_fully(to->descriptor, source.lines.data, source.lines.size, to->name);

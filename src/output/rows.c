@@ -87,10 +87,10 @@ static void put_quoted(buffer *to, rf_text text)
     to->size += text.size + 2;
 }
 
-static void put_field(buffer *to, rf_text text, char delimiter)
+static void put_field(const row_printer *printer, buffer *to, rf_text text)
 {
-    if (copy_checking(buffer_reserve(to, text.size), text, delimiter, false) ||
-        reads_otherwise(text))
+    if (printer->style.quotes_text || reads_otherwise(text) ||
+        copy_checking(buffer_reserve(to, text.size), text, printer->delimiter, false))
         put_quoted(to, text);
     else
         to->size += text.size;
@@ -191,14 +191,15 @@ static void put_vector(buffer *to, const double *values, size_t width, bool json
     buffer_put(to, "]", json);
 }
 
-static bool put_text(buffer *to, rf_text text, export_format format, char delimiter)
+static bool put_text(const row_printer *printer, buffer *to, rf_text text)
 {
+    const export_format format = printer->style.format;
     if (format == EXPORT_JSONL)
         return put_json_string(to, text);
     if (format == EXPORT_TXT)
         buffer_put(to, text.data, text.size);
     else
-        put_field(to, text, delimiter);
+        put_field(printer, to, text);
     return true;
 }
 
@@ -210,13 +211,14 @@ static rf_text spelled_text(row_printer *printer)
 #define SPECIALISED static inline __attribute__((always_inline))
 #define NOT_BRIEF SIZE_MAX
 
-SPECIALISED size_t print_brief_text(rf_text text, bool json, char delimiter, char *room)
+SPECIALISED size_t print_brief_text(const row_printer *printer, rf_text text, bool json, char *room)
 {
     if (rf_missing(text))
         return print_missing(json, room);
     *room = '"';
-    if (text.size > RF_PADDING || copy_checking(room + json, text, json ? '\\' : delimiter, json) ||
-        (!json && reads_otherwise(text)))
+    if (text.size > RF_PADDING ||
+        copy_checking(room + json, text, json ? '\\' : printer->delimiter, json) ||
+        (!json && (printer->style.quotes_text || reads_otherwise(text))))
         return NOT_BRIEF;
     room[text.size + json] = '"';
     return json ? text.size + 2 : text.size;
@@ -231,8 +233,7 @@ SPECIALISED size_t print_brief(const row_printer *printer, const rf_batch *batch
     if (column->type == RF_INT)
         return rf_missing(ints[row]) ? print_missing(json, room) : print_int(ints[row], room);
     if (column->type == RF_TEXT)
-        return print_brief_text(((const rf_text *)column->values)[row], json, printer->delimiter,
-                                room);
+        return print_brief_text(printer, ((const rf_text *)column->values)[row], json, room);
     if (column->type == RF_REAL)
         return print_real_cell(((const double *)column->values)[row], json, room);
     if (column->type == RF_TIME)
@@ -243,28 +244,30 @@ SPECIALISED size_t print_brief(const row_printer *printer, const rf_batch *batch
 /* Any other cell. False if it is text that the format cannot hold. */
 static bool put_lengthy(row_printer *printer, buffer *to, const rf_column *column, size_t row)
 {
-    const export_format format = printer->style.format;
     if (column->type == RF_TEXT)
-        return put_text(to, ((const rf_text *)column->values)[row], format, printer->delimiter);
+        return put_text(printer, to, ((const rf_text *)column->values)[row]);
     if (column->type == RF_VECTOR) {
         put_vector(to, (const double *)column->values + row * column->width, column->width,
-                   format == EXPORT_JSONL, printer->delimiter);
+                   printer->style.format == EXPORT_JSONL, printer->delimiter);
         return true;
     }
     printer->spelled.size = 0;
     put_sparse(&printer->spelled, ((const rf_sparse *)column->values)[row]);
-    return put_text(to, spelled_text(printer), format, printer->delimiter);
+    return put_text(printer, to, spelled_text(printer));
 }
 
 /* ---- Rows ---- */
 
 /* Readers pass over a line with nothing in it, so a row of missing values has to say so. */
-static void spell_out_missing(buffer *to, size_t start, char delimiter)
+static void spell_out_missing(const row_printer *printer, buffer *to, size_t start)
 {
-    const size_t fields = to->size - start + 1;
+    const rf_schema schema = printer->style.schema;
     to->size = start;
-    for (size_t i = 0; i < fields; i++)
-        buffer_put(to, (const char[]){'N', 'A', delimiter}, i + 1 < fields ? 3 : 2);
+    for (size_t i = 0; i < schema.count; i++) {
+        buffer_put(to, &printer->delimiter, i > 0);
+        if (schema.fields[i].type != RF_TEXT || printer->style.quotes_text)
+            buffer_put(to, "NA", 2);
+    }
 }
 
 static inline char *copy_key(char *to, const buffer *key)
@@ -305,7 +308,7 @@ SPECIALISED bool put_row(row_printer *printer, buffer *to, const rf_batch *batch
     else if (printer->style.format == EXPORT_TXT)
         to->size -= blanks - (blanks == count && count > 0);
     else if (blanks == count)
-        spell_out_missing(to, start, printer->delimiter);
+        spell_out_missing(printer, to, start);
     *(char *)buffer_extend(to, 1) = '\n';
     return true;
 }
@@ -333,7 +336,7 @@ void printer_header(row_printer *printer, buffer *to)
             buffer_printf(&printer->spelled, "%s", field->name);
             if (field->type == RF_VECTOR)
                 buffer_printf(&printer->spelled, "_%u", element);
-            put_field(to, spelled_text(printer), printer->delimiter);
+            put_field(printer, to, spelled_text(printer));
         }
     buffer_put(to, "\n", schema.count > 0);
 }

@@ -10,6 +10,7 @@ typedef struct {
     export_format format;
     rf_schema schema;
     const int64_t *dates; /* for each column: whether its times are written as days */
+    bool quotes_text;     /* all of it, as R does, which makes a bare NA mean missing text */
 } row_style;
 
 typedef struct row_printer row_printer;

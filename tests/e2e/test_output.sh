@@ -76,8 +76,8 @@ test_our_readers_get_back_the_same_values() {
     done
 }
 
-test_text_like_numbers_and_rows_of_nothing_survive_csv() {
-    printf '%s\n' '{"a":"12","b":1}' '{"a":null,"b":null}' '{"a":"7","b":2}' >in.jsonl
+test_rows_of_nothing_survive_csv() {
+    printf '%s\n' '{"a":"NA","b":1}' '{"a":null,"b":null}' '{"a":"x","b":2}' >in.jsonl
     for columns in a,b a b; do
         rankfold run convert --columns $columns in.jsonl -o out.csv --overwrite
         prints "$(rankfold run convert --columns $columns in.jsonl)" rankfold run convert out.csv

@@ -42,7 +42,8 @@ static const char *const STYLE[] = {
     ".grid{stroke:var(--line)}.edge{fill:none;stroke:var(--soft);stroke-width:1.3}",
     ".stage{fill:var(--tint);stroke:var(--accent)}.store{fill:var(--page);stroke:var(--soft)}",
     ".curve{fill:none;stroke:var(--accent);stroke-width:2;vector-effect:non-scaling-stroke}",
-    "details{margin-top:10px}summary{cursor:pointer;font-weight:600}"};
+    "details table{width:auto}details td,details th{padding:4px "
+    "14px}details{margin-top:10px}summary{cursor:pointer;font-weight:600}"};
 
 void html_begin(buffer *page, const char *title)
 {
