@@ -2,6 +2,7 @@
 #include "input/libsvm.h"
 
 #include "base/parse.h"
+#include "input/cells/cells.h"
 #include "input/encoding.h"
 #include "input/line_source.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     line_source source;
     size_t label_slot;
     size_t features_slot;
-    buffer entries; /* of the line being read */
+    buffer scratch;
 } libsvm_reader;
 
 static void *libsvm_create(format_context *context)
@@ -28,7 +29,7 @@ static void libsvm_destroy(void *state)
 {
     libsvm_reader *const self = state;
     window_free(&self->source.view);
-    buffer_free(&self->entries);
+    buffer_free(&self->scratch);
     free(self);
 }
 
@@ -57,26 +58,41 @@ static inline const char *past_spaces(const char *at, const char *end)
     return at;
 }
 
+/* Up to the next space or control character, looked for eight bytes at a time. */
 static inline rf_text word_at(const char *at, const char *end)
 {
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
     const char *stop = at;
-    while (stop < end && *stop != ' ' && *stop != '\t')
-        stop++;
-    return (rf_text){at, (size_t)(stop - at)};
+    for (uint64_t spaces = 0; spaces == 0 && stop < end;) {
+        uint64_t bytes = 0;
+        memcpy(&bytes, stop, sizeof bytes);
+        spaces = (bytes - each_byte * (' ' + 1)) & ~bytes & each_byte * 0x80;
+        stop += spaces != 0 ? (size_t)__builtin_ctzll(spaces) / 8 : sizeof bytes;
+    }
+    return (rf_text){at, (size_t)(MIN(stop, end) - at)};
 }
 
-/* Gives the end of the pair, or NULL. */
-static inline const char *parse_entry(const char *at, const char *end, entry *pair)
+/* Leaves the value as text. */
+static inline bool split_pair(rf_text pair, uint32_t *index, rf_text *value)
 {
-    const char *const digits = at;
-    uint64_t index = 0;
-    for (; at < end && *at >= '0' && *at <= '9' && index < UINT32_MAX; at++)
-        index = index * 10 + (uint64_t)(*at - '0');
-    if (at == digits || at == end || *at != ':' || index >= UINT32_MAX)
-        return NULL;
-    pair->index = (uint32_t)index;
-    const rf_text value = word_at(at + 1, end);
-    return parse_real(value, &pair->value) ? value.data + value.size : NULL;
+    uint64_t number = 0;
+    size_t size = 0;
+    for (; size < pair.size && is_digit(pair.data[size]) && number < UINT32_MAX; size++)
+        number = number * 10 + (uint64_t)(pair.data[size] - '0');
+    *index = (uint32_t)number;
+    *value = text_after(pair, size + 1);
+    return size > 0 && size + 1 < pair.size && pair.data[size] == ':' && number < UINT32_MAX;
+}
+
+/* How many of the first texts are numbers. */
+static size_t parse_values(const rf_text *texts, size_t count, double *values)
+{
+    static const reading plain = {.type = RF_REAL, .decimal = '.'};
+    for (size_t at = 0;; at++) {
+        read_plain_cells(texts, &at, count, &plain, values);
+        if (at == count || !parse_real(texts[at], &values[at]))
+            return at;
+    }
 }
 
 static int by_index(const void *first, const void *second)
@@ -86,30 +102,31 @@ static int by_index(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* The first entry whose index does not rise, or `count`. */
-static size_t first_out_of_order(const entry *entries, size_t count)
+/* The first index that does not rise, or `count`. */
+static size_t first_out_of_order(const uint32_t *indexes, size_t count)
 {
     size_t at = MIN(count, 1);
-    while (at < count && entries[at].index > entries[at - 1].index)
+    while (at < count && indexes[at] > indexes[at - 1])
         at++;
     return at;
 }
 
-static void put_entries(sink *to, size_t slot, size_t row, const entry *entries, size_t count)
+static void sort_entries(uint32_t *indexes, double *values, size_t count, buffer *scratch)
 {
-    uint32_t *const indexes = arena_alloc(sink_arena(to), count * sizeof *indexes);
-    double *const values = arena_alloc(sink_arena(to), count * sizeof *values);
+    entry *const entries = buffer_resize(scratch, count * sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = (entry){indexes[i], values[i]};
+    qsort(entries, count, sizeof *entries, by_index);
     for (size_t i = 0; i < count; i++) {
         indexes[i] = entries[i].index;
         values[i] = entries[i].value;
     }
-    const rf_value features = {.type = RF_SPARSE, .sparse = {indexes, values, count}};
-    sink_put_value(to, slot, row, &features);
 }
 
 static bool refuse_word(sink *to, size_t row, rf_text word, const char *expected)
 {
     enum { SHOWN = 40 };
+    word.size = MAX(word.size, 1); /* a control character */
     const size_t valid = utf8_prefix(word.data, word.size);
     if (valid < word.size)
         return sink_bad_row(to, row, NOT_UTF8, (uint8_t)word.data[valid]);
@@ -120,26 +137,30 @@ static bool refuse_word(sink *to, size_t row, rf_text word, const char *expected
 
 bool libsvm_put_features(sink *to, size_t slot, size_t row, rf_text pairs, buffer *scratch)
 {
-    const char *at = pairs.data;
-    const char *const end = at + pairs.size;
-    scratch->size = 0;
-    while ((at = past_spaces(at, end)) < end) {
-        const char *const next = parse_entry(at, end, buffer_extend(scratch, sizeof(entry)));
-        if (next == NULL)
-            return refuse_word(to, row, word_at(at, end),
-                               "index:value, with a whole index below 4294967295");
-        at = next;
+    const char *const end = pairs.data + pairs.size;
+    const size_t most = pairs.size / strlen("1:1 ") + 2;
+    rf_text *const texts = buffer_resize(scratch, most * sizeof *texts);
+    uint32_t *const indexes = arena_alloc(sink_arena(to), most * sizeof *indexes);
+    size_t count = 0;
+    for (const char *at = pairs.data; (at = past_spaces(at, end)) < end; count++) {
+        const rf_text pair = word_at(at, end);
+        if (!split_pair(pair, &indexes[count], &texts[count]))
+            return refuse_word(to, row, pair, "index:value, with a whole index below 4294967295");
+        at += pair.size;
     }
-    entry *const entries = (entry *)scratch->data;
-    const size_t count = scratch->size / sizeof *entries;
-    if (first_out_of_order(entries, count) < count) {
-        qsort(entries, count, sizeof *entries, by_index);
-        const size_t repeat = first_out_of_order(entries, count);
+    double *const values = arena_alloc(sink_arena(to), count * sizeof *values);
+    const size_t numbers = parse_values(texts, count, values);
+    if (numbers < count)
+        return refuse_word(to, row, texts[numbers], "a number");
+    if (first_out_of_order(indexes, count) < count) {
+        sort_entries(indexes, values, count, scratch);
+        const size_t repeat = first_out_of_order(indexes, count);
         if (repeat < count)
-            return sink_bad_row(to, row, "feature %u is given twice", entries[repeat].index);
+            return sink_bad_row(to, row, "feature %u is given twice", indexes[repeat]);
     }
+    const rf_value features = {.type = RF_SPARSE, .sparse = {indexes, values, count}};
     if (slot != NO_SLOT)
-        put_entries(to, slot, row, entries, count);
+        sink_put_value(to, slot, row, &features);
     return true;
 }
 
@@ -157,7 +178,7 @@ static bool put_row(libsvm_reader *self, size_t row, const char *at, const char 
     if (self->label_slot != NO_SLOT)
         sink_put_real(to, self->label_slot, row, label);
     const rf_text pairs = {at, (size_t)(end - at)};
-    return libsvm_put_features(to, self->features_slot, row, pairs, &self->entries);
+    return libsvm_put_features(to, self->features_slot, row, pairs, &self->scratch);
 }
 
 /* Takes a line, and counts it in `*rows` unless it is blank. False if the batch should end. */

@@ -5,8 +5,8 @@
 #include "base/buffer.h"
 #include "input/sink.h"
 
-/* Puts index:value pairs in a slot, unless that is NO_SLOT, or else makes the row bad. False if
- * the batch should end. */
+/* Puts padded index:value pairs in a slot, unless that is NO_SLOT, or else makes the row bad. False
+ * if the batch should end. */
 bool libsvm_put_features(sink *to, size_t slot, size_t row, rf_text pairs, buffer *scratch);
 
 #endif

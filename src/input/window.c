@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 /* How far past `wanted_end` to read, for the record that straddles it. */
-enum { OVERSHOOT = 4096 };
+enum { OVERSHOOT = 4096, PAGE = 4096 };
 
 static void empty_at(window *view, uint64_t offset)
 {
@@ -50,6 +50,25 @@ static size_t next_read_size(const window *view)
     return MIN(MAX(step, view->size), MAX_RECORD_SIZE - view->size);
 }
 
+/*
+ * Moves the bytes to the front of the memory, half a page from where the page cache has them. AMD
+ * processors copy several times slower to an address just past the source's, within a page.
+ */
+static char *make_room(window *view, size_t more)
+{
+    char *const old = view->memory;
+    if (view->size + more > view->capacity) {
+        view->capacity = view->size + more + WINDOW_STEP;
+        view->memory = xmalloc(PAGE + view->capacity + WINDOW_PADDING);
+    }
+    char *const start = view->memory + (view->offset + PAGE / 2 - (uintptr_t)view->memory) % PAGE;
+    memmove(start, view->data, view->size);
+    view->data = start;
+    if (old != view->memory)
+        free(old);
+    return start;
+}
+
 bool window_slide(window *view, size_t done)
 {
     drop(view, done);
@@ -58,17 +77,12 @@ bool window_slide(window *view, size_t done)
     if (view->size >= MAX_RECORD_SIZE)
         return fail("a record is longer than the limit of %zu MiB", MAX_RECORD_SIZE / MIB);
     const size_t more = next_read_size(view);
-    memmove(view->memory, view->data, view->size);
-    if (view->size + more > view->capacity) {
-        view->capacity = view->size + more + WINDOW_STEP;
-        view->memory = xrealloc(view->memory, view->capacity + WINDOW_PADDING);
-    }
-    view->data = view->memory;
+    char *const start = make_room(view, more);
     size_t got = 0;
-    const bool ok = stream_read(view->bytes, view->memory + view->size, more, &got);
+    const bool ok = stream_read(view->bytes, start + view->size, more, &got);
     view->size += ok ? got : 0;
     view->at_end = ok && got < more;
-    memset(view->memory + view->size, 0, WINDOW_PADDING);
+    memset(start + view->size, 0, WINDOW_PADDING);
     if (!ok)
         view->file = NULL; /* the stream is in no known state: window_open starts it afresh */
     return ok;

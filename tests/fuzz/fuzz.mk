@@ -5,7 +5,8 @@
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SECONDS ?= 60
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr \
+    -fno-sanitize-recover=all
 
 fuzz_sources = $(wildcard $(shell sed -n 's|^// fuzz-sources:||p' tests/fuzz/fuzz_$(1).c))
 fuzz_objects = $(patsubst %,$(BUILD)/obj/%.o,$(call fuzz_sources,$(1)))

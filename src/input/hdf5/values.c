@@ -223,8 +223,8 @@ static const rf_text *batch_texts(hdf5_column *column, stored_rows block, size_t
 static void put_sparse(hdf5_column *column, const rf_text *texts, size_t rows, sink *to)
 {
     for (size_t row = 0; row < rows; row++) {
-        const rf_text text = rf_missing(texts[row]) ? (rf_text){"", 0} : texts[row];
-        if (!libsvm_put_features(to, column->slot, row, text, &column->converted))
+        if (!rf_missing(texts[row]) &&
+            !libsvm_put_features(to, column->slot, row, texts[row], &column->converted))
             return;
     }
 }

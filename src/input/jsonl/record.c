@@ -3,6 +3,8 @@
 #include "base/parse.h"
 #include "input/jsonl/text.h"
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
+
 /* A wanted value: tokens [first, end). */
 typedef struct {
     json_key *key;
@@ -49,8 +51,30 @@ static inline const char *past_number(const char *at)
     return at;
 }
 
+/* The top bit of each byte that is above `limit`. */
+static inline uint64_t bytes_above(uint64_t bytes, uint8_t limit)
+{
+    return (bytes | (bytes + EACH_BYTE(0x7f - limit))) & EACH_BYTE(0x80);
+}
+
+/* Most numbers are up to eight digits and a point, which are checked at once, with no branch. */
+static inline bool is_short_number(const char *start, const char *end)
+{
+    start += *start == '-';
+    const size_t size = (size_t)(end - start);
+    if (size - 1 >= sizeof(uint64_t))
+        return false;
+    uint64_t word = 0;
+    memcpy(&word, start, sizeof word);
+    const uint64_t inside = UINT64_MAX >> (64 - 8 * size);
+    const uint64_t others = bytes_above(word ^ EACH_BYTE('0'), 9) & inside;
+    const uint64_t point = others & -others & (inside >> 8 & ~UINT64_C(0xff));
+    const bool zero_first = (start[0] == '0') & is_digit(start[1]);
+    return (others == point) & (((word ^ EACH_BYTE('.')) & (point >> 7) * 0xff) == 0) & !zero_first;
+}
+
 /* `NaN` and `Infinity` are not JSON, but Python writes them. */
-static inline bool is_scalar(const char *start, const char *next_token)
+static bool is_scalar(const char *start, const char *next_token)
 {
     const char *const end = *start <= '9'   ? past_number(start)
                             : *start == 'n' ? past_word(start, "null")
@@ -70,6 +94,8 @@ static inline json_position parse_value(json_parser *parser, const char *text, j
 {
     const char first = text[*token];
     if (first == '"')
+        return token + 1;
+    if (is_short_number(text + token[0], text + token[1]))
         return token + 1;
     if (first != '{' && first != '[')
         return is_scalar(text + token[0], text + token[1])
