@@ -174,8 +174,9 @@ START_TEST(json_arrays_and_printed_objects_are_records)
     reads("[{\"a\":1},\n\n{\"a\":\"\xe9\"}]", SETUP(JSON),
           "failed: line 3: the text is not UTF-8...");
     reads("[{\"a\":1},]", SETUP(JSON), "failed: line 1: ...");
+    reads("[INFO] started\n{\"a\":1}", SETUP(JSON, SKIPPING), "a int\n2: 1\n1! ...\n");
     reads("[1,2]", SETUP(JSON),
-          "failed: line 1: invalid JSON at `1,2]`: a record must be an object...");
+          "failed: line 1: invalid JSON at `[1,2]`: a record must be an object...");
 }
 
 static void put_repeated(buffer *text, const char *piece, size_t count)

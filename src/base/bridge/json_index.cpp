@@ -20,7 +20,7 @@ json_index_status json_index(json_indexer *indexer, const char *text, size_t siz
                              uint32_t **tokens, size_t *count)
 {
     simdjson::dom::parser &parser = indexer->parser;
-    if (parser.capacity() <= size && parser.allocate(2 * size + 1) != simdjson::SUCCESS)
+    if (parser.capacity() <= size && parser.allocate(size + size / 4 + 1) != simdjson::SUCCESS)
         return JSON_NO_MEMORY;
     const simdjson::error_code status = parser.implementation->stage1(
         reinterpret_cast<const uint8_t *>(text), size, simdjson::stage1_mode::regular);

@@ -22,15 +22,18 @@ static void jsonl_destroy(void *state)
     free(self);
 }
 
-/* An array, or an object that is printed over several lines, as by jq. */
+/* An array of objects, or an object that is printed over several lines, as by jq. */
 static bool starts_document(const char *text)
 {
-    text += strspn(text, " \t\r\n");
-    if (*text != '{')
-        return *text == '[';
-    text += 1 + strspn(text + 1, " \t");
-    const size_t line_end = strspn(text, "\r\n");
-    return line_end > 0 && text[line_end + strspn(text + line_end, " \t")] == '"';
+    static const char spaces[] = " \t\r\n";
+    text += strspn(text, spaces);
+    if (*text != '{' && *text != '[')
+        return false;
+    const size_t gap = strspn(text + 1, spaces);
+    const char second = text[1 + gap];
+    if (*text == '[')
+        return second == '{' || second == ']';
+    return second == '"' && strspn(text + 1, " \t") < gap;
 }
 
 static bool jsonl_open(void *state, const input_file *file)
