@@ -143,6 +143,7 @@ sink *sink_create(const selection *columns, const read_options *options)
     sink *const to = xcalloc(1, sizeof *to);
     to->columns = columns;
     to->options = options;
+    to->level = cpu_chosen();
     to->skips_bad_rows = columns->tolerant || (options->skip_bad_rows && !columns->refuses_unsure);
     to->outputs = xcalloc(columns->count, sizeof *to->outputs);
     to->batch_columns = xcalloc(columns->count, sizeof *to->batch_columns);
@@ -156,7 +157,7 @@ sink *sink_create(const selection *columns, const read_options *options)
     }
     to->capacity = MAX(1, MIN(BATCH_ROWS, BATCH_BYTES / row_size));
     for (size_t i = 0; i < columns->count; i++)
-        to->outputs[i].values = xmalloc(to->capacity * output_value_size(&to->outputs[i]));
+        to->outputs[i].values = xmalloc(to->capacity * output_value_size(&to->outputs[i]) + PLAIN_LANES * sizeof(double));
     return to;
 }
 

@@ -2,6 +2,7 @@
 #ifndef INPUT_BATCHING_H
 #define INPUT_BATCHING_H
 
+#include "input/cells/cells.h"
 #include "input/plan.h"
 
 /* A selected column being filled. */
@@ -24,6 +25,7 @@ struct sink {
     const selection *columns;
     const read_options *options;
     bool skips_bad_rows;
+    cpu_level level;
     size_t capacity;
     uint64_t file;
 

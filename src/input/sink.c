@@ -117,13 +117,13 @@ static uint32_t convert_cells(sink *to, sink_output *output, const rf_text *cell
     const bool plain = is_scalar(how->type) && !to->columns->refuses_unsure &&
                        (how->type != RF_TIME || to->options->date_format == NULL ||
                         strchr(to->options->date_format, '%') == NULL);
-    uint32_t seen = 0;
-    for (size_t row = 0; row < rows; row++) {
-        if (plain)
-            seen |= read_plain_cells(cells, &row, rows, how, output->values);
-        output->filled = row;
-        if (row < rows)
-            seen |= convert_cell(to, output, row, cells[row]);
+    uint16_t others[BATCH_ROWS];
+    plain_column column = {cells, rows, output->values, others, rows};
+    uint32_t seen = plain ? read_plain_cells(&column, how, to->level) : 0;
+    output->filled = plain ? rows : 0;
+    for (size_t i = 0; i < column.other_count; i++) {
+        const size_t row = plain ? others[i] : i;
+        seen |= convert_cell(to, output, row, cells[row]);
     }
     return seen;
 }

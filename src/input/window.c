@@ -59,9 +59,10 @@ static char *make_room(window *view, size_t more)
     char *const old = view->memory;
     if (view->size + more > view->capacity) {
         view->capacity = view->size + more + WINDOW_STEP;
-        view->memory = xmalloc(PAGE + view->capacity + WINDOW_PADDING);
+        view->memory = xmalloc(PAGE + view->capacity + 2 * WINDOW_PADDING);
     }
-    char *const start = view->memory + (view->offset + PAGE / 2 - (uintptr_t)view->memory) % PAGE;
+    char *const front = view->memory + WINDOW_PADDING;
+    char *const start = front + (view->offset + PAGE / 2 - (uintptr_t)front) % PAGE;
     memmove(start, view->data, view->size);
     view->data = start;
     if (old != view->memory)

@@ -9,7 +9,7 @@ enum { WINDOW_PADDING = 64, WINDOW_STEP = 128 * 1024 };
 
 /* Starts as zeros. Readers leave its bytes as they are, since a later seek may reuse them. */
 typedef struct {
-    const char *data; /* WINDOW_PADDING zeros follow it */
+    const char *data; /* WINDOW_PADDING zeros follow it, and as many bytes can be read before it */
     size_t size;
     uint64_t offset; /* of data[0], in the stream */
     bool at_end;     /* the stream has nothing after `data` */

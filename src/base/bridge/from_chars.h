@@ -13,8 +13,8 @@ extern "C" {
 /* False unless the whole text is a number. */
 bool real_from_chars(const char *text, size_t size, double *value);
 
-/* The double nearest to digits * 10^exponent. False in the rare case that it cannot tell. */
-bool real_from_digits(uint64_t digits, int64_t exponent, double *value);
+/* The doubles nearest to digits * 10^exponent. False in the rare case that it cannot tell one. */
+bool reals_from_digits(const uint64_t *digits, const int64_t *exponents, size_t count, double *values);
 
 #ifdef __cplusplus
 }

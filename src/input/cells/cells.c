@@ -68,7 +68,7 @@ uint32_t read_cell(rf_text cell, const reading *how, const read_options *options
     if (cell.size == 0)
         return 0;
     cell = without_padding(cell);
-    return is_null_word(cell) ? SEEN_NULL_WORD : read_present(cell, how, options, value, fits);
+    return is_null_word(cell) ? 0 : read_present(cell, how, options, value, fits);
 }
 
 uint32_t classify_cell(rf_text cell, const read_options *options)

@@ -3,6 +3,7 @@
 #ifndef INPUT_CELLS_CELLS_H
 #define INPUT_CELLS_CELLS_H
 
+#include "base/cpu.h"
 #include "input/cells/evidence.h"
 
 typedef struct {
@@ -23,12 +24,18 @@ uint32_t read_cell(rf_text cell, const reading *how, const read_options *options
 /* Only the kinds, for a cell that is not being converted. */
 uint32_t classify_cell(rf_text cell, const read_options *options);
 
-/*
- * As read_cell, for the padded cells from `*row` on, but faster. Stops early at one that is not
- * spelled in the plainest way, and leaves `*row` there.
- */
-uint32_t read_plain_cells(const rf_text *cells, size_t *row, size_t rows, const reading *how,
-                          void *values);
+enum { PLAIN_LANES = 4 };
+
+typedef struct {
+    const rf_text *cells; /* RF_PADDING bytes can be read on either side of each */
+    size_t rows;
+    void *values;     /* with room for PLAIN_LANES more */
+    uint16_t *others; /* receives the rows that are left for read_cell */
+    size_t other_count;
+} plain_column;
+
+/* As read_cell, but much faster, for the cells that are spelled in the plainest way. */
+uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level level);
 
 /* Whether --null names this text. */
 bool is_named_null(rf_text cell, const read_options *options);

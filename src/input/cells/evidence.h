@@ -6,24 +6,23 @@
 
 /* Kinds of value that were seen. Checkpoints store these numbers. */
 enum {
-    SEEN_NULL_WORD = 1 << 0, /* NA and the like, which is missing unless the column is text */
-    SEEN_TEXT = 1 << 1,
-    SEEN_CODE = 1 << 2, /* 0420 or a 20-digit id: a number only if one is asked for */
-    SEEN_VECTOR = 1 << 3,
-    SEEN_SPARSE = 1 << 4,
+    SEEN_TEXT = 1 << 0,
+    SEEN_CODE = 1 << 1, /* 0420 or a 20-digit id: a number only if one is asked for */
+    SEEN_VECTOR = 1 << 2,
+    SEEN_SPARSE = 1 << 3,
 
-    SEEN_WHOLE = 1 << 5,
-    SEEN_REAL = 1 << 6,
-    SEEN_DECIMAL_POINT = 1 << 7,  /* 1.5 or 1,234,567 */
-    SEEN_DECIMAL_COMMA = 1 << 8,  /* 1,5 or 1.234.567 */
-    SEEN_UNSURE_POINT = 1 << 9,   /* 1.234 */
-    SEEN_UNSURE_COMMA = 1 << 10,  /* 1,234 */
-    SEEN_OPEN_QUESTION = 1 << 11, /* either, where the delimiter does not suggest a decimal point */
+    SEEN_WHOLE = 1 << 4,
+    SEEN_REAL = 1 << 5,
+    SEEN_DECIMAL_POINT = 1 << 6,  /* 1.5 or 1,234,567 */
+    SEEN_DECIMAL_COMMA = 1 << 7,  /* 1,5 or 1.234.567 */
+    SEEN_UNSURE_POINT = 1 << 8,   /* 1.234 */
+    SEEN_UNSURE_COMMA = 1 << 9,  /* 1,234 */
+    SEEN_OPEN_QUESTION = 1 << 10, /* either, where the delimiter does not suggest a decimal point */
 
-    SEEN_TIME = 1 << 12,
-    SEEN_DAY_FIRST = 1 << 13,   /* 31/01/2020 */
-    SEEN_MONTH_FIRST = 1 << 14, /* 01/31/2020 */
-    SEEN_UNSURE_DATE = 1 << 15, /* 01/02/2020 */
+    SEEN_TIME = 1 << 11,
+    SEEN_DAY_FIRST = 1 << 12,   /* 31/01/2020 */
+    SEEN_MONTH_FIRST = 1 << 13, /* 01/31/2020 */
+    SEEN_UNSURE_DATE = 1 << 14, /* 01/02/2020 */
 
     SEEN_UNSURE_NUMBER = SEEN_UNSURE_POINT | SEEN_UNSURE_COMMA,
     SEEN_NUMBER = SEEN_WHOLE | SEEN_REAL | SEEN_UNSURE_NUMBER,

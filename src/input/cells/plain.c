@@ -1,6 +1,6 @@
 /*
- * Columns of plainly spelled numbers and times. Digits are read eight at a time in a 64-bit word,
- * with no branch on a cell's sign, its length within a word, or its being empty.
+ * Columns of plainly spelled numbers and times. Numbers are read four at a time, each in a 64-bit
+ * lane of the compiler's generic vectors, with no branch on what a cell holds.
  */
 #include "input/cells/cells.h"
 
@@ -8,218 +8,253 @@
 #include "base/memory.h"
 #include "base/parse.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
+#pragma GCC diagnostic ignored "-Wpsabi" /* vectors are only passed to inlined functions */
+#define INLINE static inline __attribute__((always_inline))
 
-enum { WORD = 8, MOST_DIGITS = 19 };
+enum { WORD = 8, MOST_WORDS = 3 };
 
-static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+/* As a condition, a lane is all ones or all zeros. */
+typedef int64_t lanes __attribute__((vector_size(PLAIN_LANES * WORD)));
+typedef uint64_t words __attribute__((vector_size(sizeof(lanes))));
+typedef uint32_t halves __attribute__((vector_size(sizeof(lanes))));
+typedef uint16_t pairs __attribute__((vector_size(sizeof(lanes))));
+typedef int8_t bytes __attribute__((vector_size(sizeof(lanes))));
+typedef double reals __attribute__((vector_size(sizeof(lanes))));
 
-static inline uint64_t load_word(const char *text)
+typedef struct {
+    lanes negative;
+    lanes missing; /* empty, or NA as R writes it */
+    lanes plain;   /* digits, with at most a minus sign and a decimal mark */
+    lanes mark;    /* its place from the end, counted from 1; or 0 */
+    lanes digits;  /* their value, without the mark */
+    lanes seen;
+} numbers;
+
+INLINE int64_t load_word(const char *text)
 {
-    uint64_t word = 0;
+    int64_t word = 0;
     memcpy(&word, text, sizeof word);
     return word;
 }
 
-/* The first `count` bytes as digit values, moved to the top of a word: its last digit is last. */
-static inline uint64_t load_digits(const char *text, size_t count)
+INLINE lanes load_words(const char *const *texts, ptrdiff_t offset)
 {
-    const size_t half_shift = 4 * (WORD - count); /* two halves, since 64 is no valid shift */
-    return (load_word(text) ^ EACH_BYTE('0')) << half_shift << half_shift;
+    return (lanes){load_word(texts[0] + offset), load_word(texts[1] + offset),
+                   load_word(texts[2] + offset), load_word(texts[3] + offset)};
 }
 
-/* The top bit of each byte that is not a digit's value. */
-static inline uint64_t non_digits(uint64_t digits)
+INLINE lanes choose(lanes condition, lanes yes, lanes no)
 {
-    return (digits | (digits + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+    return (condition & yes) | (~condition & no);
 }
 
-static inline uint64_t digits_value(uint64_t digits)
+INLINE bool any(lanes condition)
 {
-    digits = (digits * (10 * 0x100 + 1) >> 8) & UINT64_C(0x00ff00ff00ff00ff);
-    digits = (digits * (100 * 0x10000 + 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
-    return digits * (10000 * UINT64_C(0x100000000) + 1) >> 32;
+    return (condition[0] | condition[1] | condition[2] | condition[3]) != 0;
 }
 
-/* Appends up to 24 digits to `*value`. */
-static inline bool append_digits(const char *text, size_t count, uint64_t *value)
+INLINE bytes in_each_byte(lanes small)
 {
-    uint64_t wrong = 0;
-    for (size_t word = 0; word < 3; word++) {
-        const size_t step = MIN(count, WORD);
-        const uint64_t digits = load_digits(text, step);
-        wrong |= non_digits(digits);
-        *value = *value * tens[step] + digits_value(digits);
-        text += step;
-        count -= step;
+    const halves two = (halves)(small | small << 32);
+    const pairs four = (pairs)(two | two << 16);
+    return (bytes)(four | four << 8);
+}
+
+INLINE lanes or_of_bytes(bytes values)
+{
+    words word = (words)values;
+    word |= word >> 32;
+    word |= word >> 16;
+    return (lanes)((word | word >> 8) & 0xff);
+}
+
+/* For each byte of the nth word from a cell's end, how many bytes follow it. */
+INLINE bytes distances(size_t word)
+{
+    return (bytes)((words){0} + (UINT64_C(0x0001020304050607) + word * UINT64_C(0x0808080808080808)));
+}
+
+/* Eight digits, by joining neighbours three times. */
+INLINE words digits_value(bytes digits)
+{
+    const pairs two = (pairs)digits * (10 * 0x100 + 1) >> 8;
+    const halves four = (halves)two * (100 * 0x10000 + 1) >> 16;
+    return ((words)(four * 10000) & UINT32_MAX) + ((words)four >> 32);
+}
+
+/* Moves the digits before the mark one place on, over it. Gives the mark's place. */
+INLINE lanes close_up(bytes *digits, size_t word_count, char mark)
+{
+    bytes places = {0};
+    for (size_t i = 0; i < word_count; i++)
+        places |= (bytes)(digits[i] == (int8_t)(mark ^ '0')) & (distances(i) + 1);
+    const lanes place = or_of_bytes(places);
+    const bytes last_moved = (in_each_byte(place) - 1) & 0x7f;
+    for (size_t i = 0; i < word_count; i++) {
+        const words carried = i + 1 < word_count ? (words)digits[i + 1] >> 56 : (words){0};
+        digits[i] = (bytes)choose((lanes)(last_moved > distances(i)), (lanes)digits[i],
+                                  (lanes)((words)digits[i] << 8 | carried));
     }
-    return wrong == 0;
+    return place;
 }
 
-/* A cell without its minus sign. An empty one stands as "0", to take the same path as the rest. */
-typedef struct {
-    const char *data;
-    size_t size;
-    bool negative;
-    bool empty;
-} magnitude;
-
-static inline magnitude magnitude_of(const rf_text *cell)
+INLINE lanes seen_in(const numbers *read, lanes size, lanes zero_first, char mark)
 {
-    static const char zero[RF_PADDING] = "0";
-    const bool empty = cell->size == 0;
-    const char *const choices[] = {cell->data, zero};
-    const char *const data = choices[empty];
-    const bool negative = data[0] == '-';
-    return (magnitude){data + negative, cell->size + empty - negative, negative, empty};
+    const lanes whole = size - read->mark;
+    const lanes code = zero_first & (whole > 1) & SEEN_CODE;
+    if (mark == 0)
+        return code | SEEN_WHOLE;
+    const lanes unsure = (read->mark == 4) & (whole > 0) & (whole < 4) & ~zero_first;
+    const lanes marked = mark == '.' ? choose(unsure, (lanes){0} + SEEN_UNSURE_POINT, (lanes){0} + (SEEN_REAL | SEEN_DECIMAL_POINT))
+                                     : choose(unsure, (lanes){0} + SEEN_UNSURE_COMMA, (lanes){0} + (SEEN_REAL | SEEN_DECIMAL_COMMA));
+    return code | choose(read->mark == 0, (lanes){0} + SEEN_WHOLE, marked);
 }
 
-/* R writes NA wherever a number is missing, so it must not be slow. */
-static inline bool is_na(const rf_text *cell)
+/* Reads the last `word_count` words of each cell. `mark` is 0 for whole numbers. */
+INLINE numbers read_numbers(const rf_text *cells, size_t word_count, char mark)
 {
-    return cell->size == 2 && memcmp(cell->data, "NA", 2) == 0;
-}
-
-static uint32_t read_ints(const rf_text *cells, size_t *first, size_t rows, int64_t *values)
-{
-    uint32_t seen = 0;
-    size_t row = *first;
-    for (; row < rows; row++) {
-        const magnitude text = magnitude_of(&cells[row]);
-        uint64_t value = 0;
-        bool plain = false;
-        if (text.size - 1 < WORD) {
-            const uint64_t digits = load_digits(text.data, text.size);
-            value = digits_value(digits);
-            plain = non_digits(digits) == 0;
-        } else if (text.size - 1 < MOST_DIGITS) {
-            plain = append_digits(text.data, text.size, &value) && value <= INT64_MAX;
-        }
-        if (!plain) {
-            if (!is_na(&cells[row]))
-                break;
-            values[row] = RF_MISSING_INT;
-            seen |= SEEN_NULL_WORD;
-            continue;
-        }
-        seen |= (uint32_t)!text.empty * SEEN_WHOLE;
-        seen |= (uint32_t)((text.data[0] == '0') & (text.size > 1)) * SEEN_CODE;
-        value = (value ^ -(uint64_t)text.negative) + text.negative;
-        values[row] = (int64_t)(value | (uint64_t)text.empty << 63);
+    static const char nothing[2 * RF_PADDING];
+    const char *starts[PLAIN_LANES];
+    const char *ends[PLAIN_LANES];
+    for (size_t i = 0; i < PLAIN_LANES; i++) {
+        const uintptr_t absent = (uintptr_t)(nothing + RF_PADDING) & -(uintptr_t)(cells[i].data == NULL);
+        starts[i] = (const char *)((uintptr_t)cells[i].data | absent);
+        ends[i] = starts[i] + cells[i].size;
     }
-    *first = row;
-    return seen;
-}
+    const lanes front = load_words(starts, 0);
+    lanes size = {(int64_t)cells[0].size, (int64_t)cells[1].size, (int64_t)cells[2].size, (int64_t)cells[3].size};
+    numbers read = {.negative = (front & 0xff) == '-',
+                    .missing = (size == 0) | ((size == 2) & ((front & 0xffff) == ('N' | 'A' << 8)))};
+    size += read.negative;
+    const lanes zero_first = ((front & 0xff) == '0') | ((front & 0xffff) == ('-' | '0' << 8));
 
-/* A number's digits, and how many come before and after its decimal mark. */
-typedef struct {
-    double value;
-    size_t whole;
-    size_t decimals;
-} decimal;
+    bytes digits[MOST_WORDS];
+    const bytes size_bytes = in_each_byte(size & 0x7f);
+    for (size_t i = 0; i < word_count; i++)
+        digits[i] = ((bytes)load_words(ends, -(ptrdiff_t)(WORD * (i + 1))) ^ '0') & (bytes)(size_bytes > distances(i));
+    if (mark != 0)
+        read.mark = close_up(digits, word_count, mark);
 
-static inline bool read_short_real(magnitude text, char mark, decimal *number)
-{
-    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
-    const uint64_t digits = load_digits(text.data, text.size);
-    const uint64_t mark_bit = non_digits(digits) >> 7;
-    const bool marked = mark_bit != 0;
-    const uint64_t before = mark_bit - marked;
-    const uint64_t cleared = digits ^ mark_bit * (uint8_t)(mark ^ '0');
-    number->decimals = (size_t)(63 - __builtin_ctzll(mark_bit | UINT64_C(1) << 63)) / 8;
-    number->whole = text.size - number->decimals - marked;
-    /* Both numbers are exact doubles, so their quotient is rounded rightly. */
-    const uint64_t joined = (cleared & before) << 8 | (cleared & ~before);
-    number->value = (double)(int64_t)digits_value(joined) / scales[number->decimals];
-    return (((cleared & mark_bit * 0xff) | (mark_bit & before)) == 0) & (text.size > marked);
-}
-
-static inline bool read_long_real(magnitude text, char mark, decimal *number)
-{
-    uint64_t ends = non_digits(load_word(text.data) ^ EACH_BYTE('0'));
-    uint64_t digits = 0;
-    if (ends != 0) {
-        number->whole = (size_t)__builtin_ctzll(ends) / 8;
-        digits = digits_value(load_digits(text.data, number->whole));
-    } else {
-        ends = non_digits(load_word(text.data + WORD) ^ EACH_BYTE('0'));
-        number->whole =
-            MIN(text.size, WORD + (size_t)__builtin_ctzll(ends | UINT64_C(1) << 63) / 8);
-        append_digits(text.data, number->whole, &digits);
+    bytes wrong = {0};
+    words value = {0};
+    read.plain = (size <= (int64_t)(word_count * WORD)) & (size + (read.mark > 0) > 0);
+    for (size_t i = word_count; i-- > 0;) {
+        wrong |= (bytes)(digits[i] > 9) | (bytes)(digits[i] < 0);
+        value = value * 100000000 + digits_value(digits[i]);
+        if (i == MOST_WORDS - 1)
+            read.plain &= (lanes)value < INT64_MAX / INT64_C(10000000000000000);
     }
-    const bool marked = number->whole < text.size;
-    number->decimals = text.size - number->whole - marked;
-    if ((marked && text.data[number->whole] != mark) ||
-        number->decimals + (digits != 0 ? number->whole : 0) > MOST_DIGITS)
-        return false;
-    return append_digits(text.data + number->whole + 1, number->decimals, &digits) &&
-           real_from_digits(digits, -(int64_t)number->decimals, &number->value);
+    read.plain &= (lanes)wrong == 0;
+    read.digits = (lanes)value;
+    read.seen = seen_in(&read, size, zero_first, mark) & read.plain;
+    return read;
 }
 
-/* What the shapes of a column's numbers show: one bit for each shape. */
-enum { SHAPE_WHOLE, SHAPE_MARKED, SHAPE_EMPTY, SHAPE_UNSURE, SHAPE_CODE };
-
-static uint32_t seen_in_shapes(uint32_t shapes, char mark)
+INLINE void store_ints(const numbers *read, void *values)
 {
-    const bool point = mark == '.';
-    return (shapes & 1 << SHAPE_WHOLE ? SEEN_WHOLE : 0U) |
-           (shapes & 1 << SHAPE_MARKED
-                ? SEEN_REAL | (point ? SEEN_DECIMAL_POINT : SEEN_DECIMAL_COMMA)
-                : 0U) |
-           (shapes & 1 << SHAPE_UNSURE ? (point ? SEEN_UNSURE_POINT : SEEN_UNSURE_COMMA) : 0U) |
-           (shapes & 1 << SHAPE_CODE ? SEEN_CODE : 0U);
+    const lanes signed_value = (read->digits ^ read->negative) - read->negative;
+    const lanes result = choose(read->missing, (lanes){0} + RF_MISSING_INT, signed_value);
+    memcpy(values, &result, sizeof result);
 }
 
-static uint32_t read_reals(const rf_text *cells, size_t *first, size_t rows, char mark,
-                           double *values)
+/* Returns the lanes that it could not convert. */
+INLINE lanes store_reals(const numbers *read, size_t word_count, double *values)
 {
-    static const double factors[] = {1, -1, RF_MISSING_REAL};
-    uint32_t seen = 0;
-    uint32_t shapes = 0;
-    size_t row = *first;
-    for (; row < rows; row++) {
-        const magnitude text = magnitude_of(&cells[row]);
-        decimal number = {0};
-        if (!(text.size <= WORD ? read_short_real(text, mark, &number)
-                                : read_long_real(text, mark, &number))) {
-            if (!is_na(&cells[row]))
-                break;
-            values[row] = RF_MISSING_REAL;
-            seen |= SEEN_NULL_WORD;
-            continue;
-        }
-        const bool zero_first = text.data[0] == '0';
-        const bool unsure = (number.decimals == 3) & (number.whole - 1 < 3) & !zero_first;
-        shapes |= 1U << ((number.whole < text.size) + 2 * (text.empty | unsure));
-        shapes |= (uint32_t)(zero_first & (number.whole > 1)) << SHAPE_CODE;
-        values[row] = number.value * factors[text.negative + 2 * text.empty];
+    static const double scales[32] = {1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
+                                      1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1, 1, 1, 1, 1, 1, 1, 1};
+    const lanes mark = read->mark;
+    const reals scale = {scales[mark[0]], scales[mark[1]], scales[mark[2]], scales[mark[3]]};
+    /* Digits below 2^52 and powers up to 1e22 are exact doubles, so their quotient rounds rightly. */
+    const reals offset = (reals){0} + 0x1p52;
+    reals size = ((reals)(read->digits | (lanes)offset) - offset) / scale;
+    lanes failures = {0};
+    if (word_count > 1 && any(read->plain & ((read->digits >= INT64_C(1) << 52) | (mark > 23)))) {
+        const lanes exponents = (mark == 0) + 1 - mark;
+        int64_t given[2][PLAIN_LANES];
+        memcpy(given[0], &read->digits, sizeof(lanes));
+        memcpy(given[1], &exponents, sizeof(lanes));
+        if (!reals_from_digits((const uint64_t *)given[0], given[1], PLAIN_LANES, values))
+            failures = ~failures;
+        size = (reals){values[0], values[1], values[2], values[3]};
     }
-    *first = row;
-    return seen | seen_in_shapes(shapes, mark);
+    const lanes result = choose(read->missing, (lanes)((reals){0} + RF_MISSING_REAL), (lanes)size | (read->negative & INT64_MIN));
+    memcpy(values, &result, sizeof result);
+    return failures;
 }
 
-static uint32_t read_times(const rf_text *cells, size_t *first, size_t rows, int64_t *values)
+INLINE uint32_t read_column(plain_column *column, size_t word_count, char mark)
 {
-    uint32_t seen = 0;
-    size_t row = *first;
-    for (; row < rows; row++) {
-        if (cells[row].size == 0)
-            values[row] = RF_MISSING_INT;
-        else if (parse_iso_time(cells[row], &values[row]))
-            seen = SEEN_TIME;
+    const rf_text *const cells = column->cells;
+    const size_t rows = column->rows;
+    double *const values = column->values;
+    rf_text tail[PLAIN_LANES] = {{0}};
+    memcpy(tail, cells + rows - rows % PLAIN_LANES, rows % PLAIN_LANES * sizeof *cells);
+    lanes seen = {0};
+    for (size_t row = 0; row < rows; row += PLAIN_LANES) {
+        const numbers read = read_numbers(row + PLAIN_LANES <= rows ? cells + row : tail, word_count, mark);
+        lanes other = ~read.plain;
+        if (mark == 0)
+            store_ints(&read, values + row);
         else
-            break;
+            other |= store_reals(&read, word_count, values + row);
+        other &= ~read.missing;
+        seen |= read.seen;
+        if (__builtin_expect(any(other), 0))
+            for (size_t i = 0; i < PLAIN_LANES; i++)
+                if (other[i])
+                    column->others[column->other_count++] = (uint16_t)(row + i);
     }
-    *first = row;
-    return seen;
+    return (uint32_t)(seen[0] | seen[1] | seen[2] | seen[3]);
 }
 
-uint32_t read_plain_cells(const rf_text *cells, size_t *row, size_t rows, const reading *how,
-                          void *values)
+INLINE uint32_t read_at_width(plain_column *column, char mark)
+{
+    size_t widths = 0;
+    for (size_t row = 0; row < column->rows; row++)
+        widths |= column->cells[row].size - (column->cells[row].size > 0);
+    if (widths < WORD)
+        return read_column(column, 1, mark);
+    return widths < 2 * WORD ? read_column(column, 2, mark) : read_column(column, MOST_WORDS, mark);
+}
+
+INLINE uint32_t read_any_numbers(plain_column *column, const reading *how)
 {
     if (how->type == RF_INT)
-        return read_ints(cells, row, rows, values);
-    if (how->type == RF_REAL)
-        return read_reals(cells, row, rows, how->decimal, values);
-    return read_times(cells, row, rows, values);
+        return read_at_width(column, 0);
+    return how->decimal == '.' ? read_at_width(column, '.') : read_at_width(column, ',');
+}
+
+#if defined(__x86_64__)
+TARGET_AVX2 static uint32_t read_numbers_with_avx2(plain_column *column, const reading *how)
+{
+    return read_any_numbers(column, how);
+}
+#endif
+
+static uint32_t read_times(plain_column *column)
+{
+    int64_t *const values = column->values;
+    uint32_t seen = 0;
+    for (size_t row = 0; row < column->rows; row++) {
+        if (column->cells[row].size == 0)
+            values[row] = RF_MISSING_INT;
+        else if (parse_iso_time(column->cells[row], &values[row]))
+            seen = SEEN_TIME;
+        else
+            column->others[column->other_count++] = (uint16_t)row;
+    }
+    return seen;
+}
+
+uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level level)
+{
+    column->other_count = 0;
+    if (how->type == RF_TIME)
+        return read_times(column);
+#if defined(__x86_64__)
+    if (level >= CPU_AVX2)
+        return read_numbers_with_avx2(column, how);
+#endif
+    (void)level;
+    return read_any_numbers(column, how);
 }

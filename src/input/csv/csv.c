@@ -234,19 +234,23 @@ static void collect_rows(csv_reader *csv)
     }
 }
 
+static cell_style style_of(csv_dialect *dialect)
+{
+    return (cell_style){dialect->delimiter, dialect_habits, dialect};
+}
+
 static void put_rows(csv_reader *csv)
 {
     const csv_dialect *const dialect = &csv->records.dialect;
     sink *const to = csv->context->sink;
     const size_t count = csv->count - csv->last_is_bad;
-    const cell_style style = {dialect->delimiter, dialect_habits, &csv->records.dialect};
+    const cell_style style = style_of(&csv->records.dialect);
     gathering from = {.rows = csv->rows,
                       .count = count,
                       .starts = csv->starts,
                       .shape = &dialect->shape,
                       .contents = sink_arena(to),
-                      .quoted_empty_is_missing = dialect->quotes_all,
-                      .bare_na_is_missing = dialect->quotes_text};
+                      .quoted_empty_is_missing = dialect->quotes_all};
     for (size_t row = 0; row < count && csv->wanted_count > 0; row++)
         csv->starts[row] = csv->rows[row].start;
     rf_text *lasting = buffer_resize(&csv->lasting, csv->wanted_count * count * sizeof *lasting);
@@ -258,6 +262,7 @@ static void put_rows(csv_reader *csv)
             cells = lasting;
             lasting += count;
         }
+        from.bare_na_is_missing = dialect->quotes_text && cells != csv->passing;
         csv->records.scanner->gather(&csv->records.index, &from, wanted->field, cells);
         sink_put_cells(to, wanted->slot, cells, count, style);
     }
@@ -267,6 +272,45 @@ static void put_rows(csv_reader *csv)
         if (slot != NO_SLOT)
             sink_put_cells(to, slot, csv->unnamed[field], count, style);
     }
+}
+
+/* Tab-separated files are often written with no quoting at all, and a cell may start with a quote. */
+static bool put_unquoted_line(csv_reader *csv, rf_text line)
+{
+    csv_dialect *const dialect = &csv->records.dialect;
+    sink *const to = csv->context->sink;
+    if (dialect->delimiter != '\t' || dialect->quotes_text || count_line_ends(line) > 0 ||
+        utf8_prefix(line.data, line.size) < line.size)
+        return false;
+    rf_text *const cells = arena_alloc(sink_arena(to), dialect->width * sizeof *cells);
+    const char *const end = line.data + line.size;
+    const char *start = line.data;
+    for (size_t field = 0; field < dialect->width; field++) {
+        if (start > end)
+            return false;
+        const size_t size = (size_t)(find_byte(start, end, '\t') - start);
+        cells[field] = without_padding((rf_text){start, size}, '\t');
+        start += size + 1;
+    }
+    if (start < end)
+        return false;
+    for (const wanted_field *wanted = csv->wanted; wanted < csv->wanted + csv->wanted_count; wanted++)
+        sink_put_cells(to, wanted->slot, &cells[wanted->field], 1, style_of(dialect));
+    return true;
+}
+
+static void take_broken_record(csv_reader *csv)
+{
+    const csv_records *const records = &csv->records;
+    const rf_text line = {records->index.text.data, records->broken.size};
+    if (is_note(&records->dialect, line, 0))
+        return;
+    if (put_unquoted_line(csv, line))
+        add_row(csv);
+    else if (records->broken.state == RECORD_UNCLOSED)
+        add_bad_row(csv, "a quote is opened here and never closed");
+    else
+        add_bad_row(csv, "a quote is not closed, or has text after it (inside quotes, a quote is written twice)");
 }
 
 static bool next_stretch(csv_reader *csv)
@@ -301,16 +345,12 @@ static bool csv_read(void *state, size_t *rows)
             collect_rows(csv);
         else if (!records_broken(records))
             break;
-        else if (!is_note(&records->dialect,
-                          (rf_text){records->index.text.data, records->broken.size}, 0))
-            add_bad_row(csv, records->broken.state == RECORD_UNCLOSED
-                                 ? "a quote is opened here and never closed"
-                                 : "a quote is not closed, or has text after it (inside quotes, a "
-                                   "quote is written twice)");
+        else
+            take_broken_record(csv);
         if (csv->count == 0)
             arena_reset(sink_arena(csv->context->sink));
     }
-    if (csv->count > csv->last_is_bad)
+    if (csv->count > csv->last_is_bad && !records_broken(records))
         put_rows(csv);
     *rows = csv->count;
     return true;

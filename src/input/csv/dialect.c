@@ -139,15 +139,6 @@ static void find_twins(csv_dialect *dialect, buffer *scratch)
     name_index_free(&folded);
 }
 
-static rf_text trimmed(rf_text name)
-{
-    while (take_byte(&name, ' ')) {
-    }
-    while (name.size > 0 && name.data[name.size - 1] == ' ')
-        name.size--;
-    return name;
-}
-
 static bool name_columns(csv_dialect *dialect, csv_cells header)
 {
     csv_head *const head = &dialect->head;
@@ -168,7 +159,7 @@ static bool name_columns(csv_dialect *dialect, csv_cells header)
     buffer scratch = {0};
     for (size_t i = 0; i < count; i++) {
         const bool named = !headerless && i >= row_names;
-        add_name(dialect, named ? trimmed(header.cells[i - row_names].text) : RF_MISSING_TEXT,
+        add_name(dialect, named ? without_padding(header.cells[i - row_names].text, ',') : RF_MISSING_TEXT,
                  &scratch);
     }
     find_twins(dialect, &scratch);

@@ -3,13 +3,6 @@
 #include "base/parse.h"
 #include "input/cells/cells.h"
 
-static bool is_blank(rf_text line)
-{
-    while (take_byte(&line, ' ') || take_byte(&line, '\t')) {
-    }
-    return line.size == 0;
-}
-
 /* The most common field count, the larger on a tie. Unless most have one field, those are titles.
  */
 static void find_usual_fields(csv_head *head)
@@ -39,7 +32,7 @@ static void measure(csv_head *head, char delimiter)
         if (record.state == RECORD_CUT)
             break;
         const rf_text text = {rest.data, record.size};
-        const bool blank = is_blank(text) && (delimiter != '\t' || record.fields == 1);
+        const bool blank = without_padding(text, delimiter).size == 0;
         if (!blank)
             head->records[head->count++] =
                 (head_record){.text = text,
@@ -65,7 +58,7 @@ uint32_t head_cell_kinds(csv_head *head, size_t record, size_t column)
     const csv_cells row = head_cells(head, record);
     if (column >= row.count || is_named_null(row.cells[column].text, head->options))
         return 0;
-    return classify_cell(row.cells[column].text, head->options) & ~(uint32_t)SEEN_NULL_WORD;
+    return classify_cell(row.cells[column].text, head->options) ;
 }
 
 uint32_t head_column_kinds(csv_head *head, size_t first, size_t column)

@@ -101,14 +101,15 @@ size_t find_table_top(csv_head *head)
     while (top + 1 < head->count && is_title(head, top, width))
         top++;
 
-    /* Notes of several cells, or names of groups of columns, stop short of the table's width. */
+    /* Notes of several cells, or names of groups of columns, are not as wide as the table. */
+    if (head_cells(head, top).filled == width)
+        return top;
     size_t full = top;
-    while (full < head->count && head_cells(head, full).filled < width)
+    while (full < head->count && (head->records[full].fields != head->usual_fields || head_cells(head, full).filled < width))
         full++;
     if (full == top || full == head->count || looks_like_data(head, full))
         return top;
-    if (head->records[top].fields == head->usual_fields && stands_apart(head, top))
-        return top;
-    const bool narrower = head->records[top].fields < head->usual_fields;
-    return stands_apart(head, full) || (narrower && follows_gap(head, full)) ? full : top;
+    if (head->records[top].fields == head->usual_fields)
+        return stands_apart(head, full) && !stands_apart(head, top) ? full : top;
+    return stands_apart(head, full) || follows_gap(head, full) ? full : top;
 }

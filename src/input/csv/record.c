@@ -102,8 +102,7 @@ static void add_cell(void *text, size_t size, void *context)
     const bool in_a_run = splitter->delimiter == ' ' && size == 0 && !quoted;
     if (in_a_run || splitter->cells.size > MAX_COLUMNS * sizeof(csv_cell))
         return;
-    const csv_cell cell = {arena_text(splitter->contents, (rf_text){size > 0 ? text : "", size}),
-                           quoted};
+    const csv_cell cell = {{memcpy(padded_bytes(splitter->contents, size), size > 0 ? text : "", size), size}, quoted};
     buffer_put(&splitter->cells, &cell, sizeof cell);
 }
 
@@ -136,7 +135,12 @@ csv_cells split_record(csv_splitter *splitter, rf_text record, char delimiter, a
     csv_set_space_func(parser, delimiter == '\t' ? is_space : NULL);
     if (delimiter == ' ')
         record = with_spaces_only(splitter, record);
-    csv_parse(parser, record.data, record.size, add_cell, NULL, splitter);
+    /* libcsv stores whether it is in a quoted field only as it returns, so each call starts at the
+     * delimiter that ends one. */
+    for (const char *piece = record.data, *const end = piece + record.size, *next = NULL; piece < end; piece = next) {
+        next = find_byte(piece + 1, end, delimiter);
+        csv_parse(parser, piece, (size_t)(next - piece), add_cell, NULL, splitter);
+    }
     csv_fini(parser, add_cell, NULL, splitter);
 
     csv_cell *const cells = arena_alloc(contents, splitter->cells.size);

@@ -24,6 +24,16 @@ static inline bool is_padding(char byte, char delimiter)
     return byte == ' ' || (byte == '\t' && delimiter != '\t');
 }
 
+/* Missing if nothing is left. */
+static inline rf_text without_padding(rf_text cell, char delimiter)
+{
+    while (cell.size > 0 && is_padding(cell.data[0], delimiter))
+        cell = (rf_text){cell.data + 1, cell.size - 1};
+    while (cell.size > 0 && is_padding(cell.data[cell.size - 1], delimiter))
+        cell.size--;
+    return cell.size > 0 ? cell : RF_MISSING_TEXT;
+}
+
 /* Whether the quote at `at` is the first, or the last, thing in its field. */
 bool quote_starts_field(rf_text text, size_t at, char delimiter);
 bool quote_ends_field(rf_text text, size_t at, char delimiter);
@@ -57,6 +67,12 @@ typedef struct {
     size_t count;
     size_t filled; /* up to the last cell that is not empty */
 } csv_cells;
+
+/* Room for a cell, which like those in a window can be read past on either side. */
+static inline char *padded_bytes(arena *contents, size_t size)
+{
+    return arena_bytes(contents, RF_PADDING + size) + RF_PADDING;
+}
 
 /* Starts as zeros. */
 typedef struct {

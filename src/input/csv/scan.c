@@ -1,21 +1,9 @@
 #include "input/csv/scan.h"
 
-const csv_scanner *scanner_for(cpu_level level)
-{
-#if defined(__x86_64__)
-    if (level == CPU_AVX512)
-        return &avx512_scanner;
-    if (level == CPU_AVX2) /* Zen 1 and 2 take over a hundred cycles for a PDEP */
-        return __builtin_cpu_is("amdfam17h") ? &avx2_scanner_without_pdep : &avx2_scanner;
-#endif
-    (void)level;
-    return &portable_scanner;
-}
-
 void index_reserve(csv_index *index)
 {
-    /* One block for the tail, and one since the bitmap is read at any byte. */
-    const size_t blocks = index->text.size / SCAN_BLOCK + 2;
+    /* The tail is a block, and two more are read past the last. */
+    const size_t blocks = index->text.size / SCAN_BLOCK + 3;
     if (index->ends == NULL)
         index->ends = xmalloc((MOST_SCANNED_RECORDS + 2 * SCAN_BLOCK) * sizeof *index->ends);
     if (blocks <= index->block_capacity)
@@ -33,13 +21,13 @@ void index_free(csv_index *index)
     *index = (csv_index){0};
 }
 
-rf_text undouble_quotes(rf_text inside, arena *contents)
+static rf_text undouble_quotes(rf_text inside, arena *contents)
 {
     const char *quote = memchr(inside.data, '"', inside.size);
     if (quote == NULL)
         return inside;
     const char *const end = inside.data + inside.size;
-    char *const copy = arena_bytes(contents, inside.size);
+    char *const copy = padded_bytes(contents, inside.size);
     char *next = copy;
     const char *from = inside.data;
     for (; quote != NULL; quote = memchr(from, '"', (size_t)(end - from))) {
@@ -48,4 +36,23 @@ rf_text undouble_quotes(rf_text inside, arena *contents)
     }
     next = mempcpy(next, from, (size_t)(end - from));
     return (rf_text){copy, (size_t)(next - copy)};
+}
+
+void unwrap_cells(const csv_index *index, const gathering *from, rf_text *cells)
+{
+    const char delimiter = index->delimiter;
+    const bool doubled = index->doubled_quotes;
+    const bool keeps_empty = !from->quoted_empty_is_missing;
+    for (rf_text *const end = cells + from->count; cells < end; cells++) {
+        rf_text cell = *cells;
+        if (cell.size == 0)
+            continue;
+        if (cell.data[0] != '"' || cell.data[cell.size - 1] != '"') {
+            *cells = cell = without_padding(cell, delimiter);
+            if (cell.size == 0 || cell.data[0] != '"')
+                continue;
+        }
+        cell = (rf_text){cell.size > 2 || keeps_empty ? cell.data + 1 : NULL, cell.size - 2};
+        *cells = doubled && cell.size > 0 ? undouble_quotes(cell, from->contents) : cell;
+    }
 }

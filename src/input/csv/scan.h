@@ -97,7 +97,7 @@ extern const csv_scanner avx512_scanner;
 void index_reserve(csv_index *index); /* for its text */
 void index_free(csv_index *index);
 
-/* A quoted field's inside, with each doubled quote made single. */
-rf_text undouble_quotes(rf_text inside, arena *contents);
+/* Takes the padding and the quotes off gathered cells. */
+void unwrap_cells(const csv_index *index, const gathering *from, rf_text *cells);
 
 #endif

@@ -170,7 +170,7 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
     if (sound)
         index->scanned = MIN(at, text.size);
     state.separators[at / SCAN_BLOCK] = 0;
-    state.before[at / SCAN_BLOCK] = state.separator_count;
+    state.before[at / SCAN_BLOCK] = state.before[at / SCAN_BLOCK + 1] = state.separator_count;
     index->records = (size_t)(state.ends - index->ends);
     index->quoted_line_ends = state.quoted_line_ends;
     index->doubled_quotes = state.doubled != 0;
@@ -253,72 +253,57 @@ INLINE uint32_t find_separator(const uint64_t *separators, const uint32_t *befor
 {
     /* Two steps with no branch reach most fields of most files. */
     size_t at = from / SCAN_BLOCK;
-    at += before[at + 1] <= rank;
-    at += before[at + 1] <= rank;
+    at += (size_t)(before[at + 1] <= rank) + (before[at + 2] <= rank);
     while (before[at + 1] <= rank)
         at++;
     return (uint32_t)at * SCAN_BLOCK + nth_bit(separators[at], rank - before[at]);
 }
 
-INLINE rf_text unwrap(const csv_index *index, const gathering *from, const char *start,
-                      const char *end)
+INLINE void skip_to_field(const csv_index *index, const gathering *from, uint32_t field)
 {
-    if (*start != '"' || end[-1] != '"') {
-        while (start < end && is_padding(*start, index->delimiter))
-            start++;
-        while (start < end && is_padding(end[-1], index->delimiter))
-            end--;
-        if (start == end ||
-            (from->bare_na_is_missing && end - start == 2 && memcmp(start, "NA", 2) == 0))
-            return RF_MISSING_TEXT;
-        if (*start != '"')
-            return (rf_text){start, (size_t)(end - start)};
-    }
-    const rf_text inside = {start + 1, (size_t)(end - start) - 2};
-    if (inside.size == 0 && from->quoted_empty_is_missing)
-        return RF_MISSING_TEXT;
-    return index->doubled_quotes ? undouble_quotes(inside, from->contents) : inside;
-}
-
-INLINE void gather_field(const csv_index *index, const gathering *from, uint32_t field,
-                         rf_text *cells, bool skips)
-{
-    const char *const text = index->text.data;
     const uint64_t *const separators = index->separators;
     const uint32_t *const before = index->before;
     const csv_row *const rows = from->rows;
     uint32_t *const starts = from->starts;
-    const uint8_t *const bytes = from->shape->bytes;
-    const bool bare_na = from->bare_na_is_missing;
-    for (size_t row = 0, count = from->count; row < count; row++) {
-        uint32_t start = starts[row];
-        if (skips)
-            start = find_separator(separators, before, start, rows[row].rank + field - 1) + 1;
-        uint64_t ahead = 0;
-        memcpy(&ahead, (const char *)separators + start / 8, sizeof ahead);
-        ahead >>= start % 8;
-        const uint32_t end =
-            ahead != 0 ? start + first_bit(ahead)
-                       : find_separator(separators, before, start, rows[row].rank + field);
-        starts[row] = end + 1;
-
-        const bool filled = end > start;
-        const uint8_t edges = bytes[(uint8_t)text[start]] | bytes[(uint8_t)text[end - filled]];
-        if ((edges & BYTE_WRAPS & filled) || (bare_na && text[start] == 'N'))
-            cells[row] = filled ? unwrap(index, from, text + start, text + end) : RF_MISSING_TEXT;
-        else
-            cells[row] = (rf_text){(const char *)((uintptr_t)(text + start) & -(uintptr_t)filled),
-                                   end - start};
-    }
+    for (size_t row = 0, count = from->count; row < count; row++)
+        starts[row] = find_separator(separators, before, starts[row], rows[row].rank + field - 1) + 1;
 }
 
+/* Returns the kinds of byte that the cells start and end with. */
+INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t field, rf_text *cells)
+{
+    const char *const text = index->text.data;
+    const char *const bitmap = (const char *)index->separators;
+    uint32_t *const starts = from->starts;
+    const uint8_t *const bytes = from->shape->bytes;
+    uint8_t edges = 0;
+    for (size_t row = 0, count = from->count; row < count; row++) {
+        const size_t start = starts[row];
+        uint64_t ahead = 0;
+        memcpy(&ahead, bitmap + start / 8, sizeof ahead);
+        ahead >>= start % 8;
+        const size_t size = __builtin_expect(ahead != 0, 1) ? first_bit(ahead)
+            : find_separator(index->separators, index->before, (uint32_t)start, from->rows[row].rank + field) - start;
+        starts[row] = (uint32_t)(start + size + 1);
+        cells[row].data = (const char *)((uintptr_t)(text + start) & -(uintptr_t)(size > 0));
+        cells[row].size = size;
+        
+            edges |= bytes[(uint8_t)text[start]] | bytes[(uint8_t)text[start + size - 1]];
+    }
+    return edges;
+}
+
+/* Several short loops keep more rows in flight than one long one does. */
 TARGET static void gather(const csv_index *index, gathering *from, uint32_t field, rf_text *cells)
 {
     if (field > from->next_field)
-        gather_field(index, from, field, cells, true);
-    else
-        gather_field(index, from, field, cells, false);
+        skip_to_field(index, from, field);
     from->next_field = field + 1;
+    if (cut_cells(index, from, field, cells) & BYTE_WRAPS)
+        unwrap_cells(index, from, cells);
+    for (size_t row = 0; from->bare_na_is_missing && row < from->count; row++)
+        if (cells[row].size == 2 && memcmp(cells[row].data, "NA", 2) == 0 && cells[row].data[2] != '"')
+            cells[row] = RF_MISSING_TEXT;
 }
 
 const csv_scanner SCANNER = {scan, take_rows, gather};
