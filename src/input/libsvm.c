@@ -88,11 +88,17 @@ static inline bool split_pair(rf_text pair, uint32_t *index, rf_text *value)
 static size_t parse_values(const rf_text *texts, size_t count, double *values)
 {
     static const reading plain = {.type = RF_REAL, .decimal = '.'};
-    for (size_t at = 0;; at++) {
-        read_plain_cells(texts, &at, count, &plain, values);
-        if (at == count || !parse_real(texts[at], &values[at]))
-            return at;
+    uint16_t others[BATCH_ROWS];
+    double converted[BATCH_ROWS + PLAIN_LANES];
+    for (size_t first = 0; first < count; first += BATCH_ROWS) {
+        plain_column column = {texts + first, MIN(count - first, BATCH_ROWS), converted, others, 0};
+        read_plain_cells(&column, &plain, cpu_widest());
+        memcpy(values + first, converted, column.rows * sizeof *values);
+        for (size_t i = 0; i < column.other_count; i++)
+            if (!parse_real(texts[first + others[i]], &values[first + others[i]]))
+                return first + others[i];
     }
+    return count;
 }
 
 static int by_index(const void *first, const void *second)

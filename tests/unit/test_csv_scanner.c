@@ -101,7 +101,7 @@ typedef struct {
 static void reference_cell(void *text, size_t size, void *context)
 {
     reference *const to = context;
-    const bool missing = size == 0 && !to->parser.quoted;
+    const bool missing = text == NULL;
     if (missing && to->parser.delim_char == ' ')
         return;
     to->filled |= size > 0;
@@ -133,7 +133,7 @@ static int is_space(unsigned char byte)
 static buffer read_with_libcsv(const buffer *file, char delimiter, uint64_t wanted)
 {
     reference to = {.wanted = wanted};
-    csv_init(&to.parser, 0);
+    csv_init(&to.parser, CSV_EMPTY_IS_NULL);
     csv_set_delim(&to.parser, delimiter);
     csv_set_space_func(&to.parser, is_space);
     ck_assert_uint_eq(csv_parse(&to.parser, file->data, file->size, reference_cell, reference_row, &to), file->size);
