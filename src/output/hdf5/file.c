@@ -17,7 +17,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define WORTH_MPI_IO (4 * MIB)   /* held by the ranks other than 0 */
+#define WORTH_MPI_IO (4 * MIB) /* held by the ranks other than 0 */
+#define METADATA_CACHE_SIZE (256 * KIB)
 enum { LONGEST_MPI_PATH = 200 }; /* Open MPI 4 names its lock files in 256 bytes */
 
 typedef struct {
@@ -61,6 +62,13 @@ static hid_t file_access(void)
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110);
     H5Pset_file_locking(access, false, true); /* it fails on some mounts, and we hold a lock */
     H5Pset_cache(access, 0, 0, 0, 0);         /* of chunks, which would be 1 MiB a column */
+
+    /* A dataset's header takes many times more memory than this cache counts it as. */
+    H5AC_cache_config_t metadata = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &metadata);
+    metadata.set_initial_size = true;
+    metadata.initial_size = metadata.min_size = metadata.max_size = METADATA_CACHE_SIZE;
+    H5Pset_mdc_config(access, &metadata);
     return access;
 }
 
