@@ -296,6 +296,14 @@ RF_API const char *rf_file(rf_task *task);
  * row's number, from 0, in HDF5 and in kept data. */
 RF_API uint64_t rf_offset(rf_task *task, size_t row);
 
+/* In `map`: a number that rises with each row of the stage's input, by one within a batch. Only its
+ * order has a meaning. */
+RF_API int64_t rf_position(rf_task *task, size_t row);
+
+/* In `map`, before the task has emitted: what it emits counts in this run but is not saved, so the
+ * task runs again on resuming and in the next incremental run. */
+RF_API void rf_provisional(rf_task *task);
+
 /* Whether the run is being stopped. A callback that waits for long should then call rf_abandon. */
 RF_API bool rf_stopping(rf_task *task);
 
@@ -318,7 +326,7 @@ RF_API int rf_scratch(rf_task *task);
  */
 RF_API const rf_batch *rf_next_words(rf_task *task, rf_text *rest, bool letters_only);
 
-/* Reads plain text as an int, a real or an ISO 8601 time. False if it is not one. */
+/* Reads plain text as an int, a real, an ISO 8601 time or UTF-8 text. False if it is not one. */
 RF_API bool rf_parse(rf_text text, rf_type type, rf_value *value);
 
 #define RF_PRINT_SIZE 40
@@ -399,6 +407,7 @@ RF_API void rf_run(rf_task *task, const rf_stage *stage, rf_data **results);
 
 RF_API rf_schema rf_data_schema(const rf_data *data);
 RF_API uint64_t rf_data_rows(rf_task *task, const rf_data *data);
+RF_API uint64_t rf_data_bytes(rf_task *task, const rf_data *data); /* that rf_gather would take */
 
 /* All of a small table, on every rank, until it is released. Collective. */
 RF_API const rf_batch *rf_gather(rf_task *task, rf_data *data);
@@ -408,6 +417,10 @@ RF_API rf_data *rf_keep(rf_task *task, const char *columns, const rf_batch *rows
 
 /* The rows of `first` and then those of `second`, which has the same types. Collective. */
 RF_API rf_data *rf_concat(rf_task *task, rf_data *first, rf_data *second);
+
+/* A table of some of another's columns, by their indexes, under new names. Collective. */
+RF_API rf_data *rf_select(rf_task *task, rf_data *data, const size_t *columns,
+                          const char *const *names, size_t count);
 
 /* Frees a table now rather than when the job ends. */
 RF_API void rf_release(rf_task *task, rf_data *data);
@@ -419,7 +432,7 @@ RF_API void rf_publish(rf_task *task, const char *name, rf_data *data);
  */
 RF_API void rf_note(rf_task *task, bool failed, const char *format, ...) RF_PRINTF(3);
 
-/* The least memory budget of any rank, in bytes. */
+/* The least memory budget of any rank, in bytes, up to 1 GiB. */
 RF_API uint64_t rf_memory(rf_task *task);
 
 /* A name as a declaration needs it, and a whole declaration: "name type, name type". */

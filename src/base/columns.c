@@ -31,12 +31,43 @@ rf_batch batch_slice(const rf_batch *batch, size_t first, size_t rows, rf_column
     return (rf_batch){rows, batch->column_count, columns};
 }
 
+size_t batch_row_size(const rf_batch *batch)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < batch->column_count; i++)
+        size += value_size(batch->columns[i].type, batch->columns[i].width);
+    return size;
+}
+
+static inline void pick_values(char *to, const char *from, size_t size, const uint32_t *rows,
+                               size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + rows[i] * size, size);
+}
+
+void batch_pick(const rf_batch *batch, const uint32_t *rows, size_t count, rf_column *columns,
+                char *space)
+{
+    for (size_t i = 0; i < batch->column_count; i++) {
+        const rf_column *const from = &batch->columns[i];
+        const size_t size = value_size(from->type, from->width);
+        if (size == sizeof(int64_t)) /* a constant size needs no call */
+            pick_values(space, from->values, sizeof(int64_t), rows, count);
+        else if (size == sizeof(rf_text))
+            pick_values(space, from->values, sizeof(rf_text), rows, count);
+        else
+            pick_values(space, from->values, size, rows, count);
+        columns[i] = (rf_column){from->type, from->width, space, from->padded};
+        space += count * size;
+    }
+}
+
 size_t batch_bytes(const rf_batch *batch)
 {
-    size_t bytes = 0;
+    size_t bytes = batch->rows * batch_row_size(batch);
     for (size_t i = 0; i < batch->column_count; i++) {
         const rf_column *const column = &batch->columns[i];
-        bytes += batch->rows * value_size(column->type, column->width);
         if (column->type == RF_TEXT)
             for (size_t row = 0; row < batch->rows; row++)
                 bytes += ((const rf_text *)column->values)[row].size;
@@ -183,6 +214,18 @@ void builder_add_batch(batch_builder *builder, const rf_batch *batch)
                 *row = copy_sparse(&builder->contents, *row);
     }
     builder->rows += batch->rows;
+}
+
+const rf_batch *builder_padded(batch_builder *builder, const rf_batch *batch)
+{
+    for (size_t i = 0; i < batch->column_count; i++) {
+        if (batch->columns[i].type == RF_TEXT && !batch->columns[i].padded) {
+            builder_clear(builder);
+            builder_add_batch(builder, batch);
+            return builder_batch(builder);
+        }
+    }
+    return batch;
 }
 
 const rf_batch *builder_batch(batch_builder *builder)

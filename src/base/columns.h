@@ -13,6 +13,13 @@ size_t value_size(rf_type type, uint32_t width);
 /* Rows [first, first + rows) of a batch. `columns` has room for its columns. */
 rf_batch batch_slice(const rf_batch *batch, size_t first, size_t rows, rf_column *columns);
 
+/* Bytes that one row takes in all of a batch's `values`. */
+size_t batch_row_size(const rf_batch *batch);
+
+/* The given rows of a batch, as `columns` whose values are in `space`. Text is not copied. */
+void batch_pick(const rf_batch *batch, const uint32_t *rows, size_t count, rf_column *columns,
+                char *space);
+
 /* Bytes that a batch's values take, with the text and sparse entries that they point to. */
 size_t batch_bytes(const rf_batch *batch);
 
@@ -52,6 +59,9 @@ static inline size_t builder_bytes(const batch_builder *builder)
 {
     return builder->rows * builder->row_size + builder->contents.used;
 }
+
+/* The batch itself if its text is padded, or else a copy that replaces the builder's rows. */
+const rf_batch *builder_padded(batch_builder *builder, const rf_batch *batch);
 
 /* The rows so far, until the builder next changes. */
 const rf_batch *builder_batch(batch_builder *builder);

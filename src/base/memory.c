@@ -60,7 +60,7 @@ void *array_grow(void *array, size_t count, size_t element_size)
     return array;
 }
 
-static void add_page(arena *pool, size_t least)
+void arena_add_page(arena *pool, size_t least)
 {
     const size_t usual =
         pool->pages ? MIN(2 * pool->pages->size, LARGEST_PAGE_SIZE) : FIRST_PAGE_SIZE;
@@ -70,17 +70,6 @@ static void add_page(arena *pool, size_t least)
     pool->pages = page;
     pool->next = page->bytes;
     pool->left = size;
-}
-
-char *arena_bytes(arena *pool, size_t size)
-{
-    if (size > pool->left || pool->next == NULL)
-        add_page(pool, size);
-    char *const bytes = pool->next;
-    pool->next += size;
-    pool->left -= size;
-    pool->used += size;
-    return bytes;
 }
 
 void *arena_alloc(arena *pool, size_t size)

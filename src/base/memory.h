@@ -10,6 +10,9 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For a function whose constant arguments should each give a loop of its own. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
@@ -33,9 +36,22 @@ typedef struct {
     size_t used; /* bytes handed out */
 } arena;
 
+void arena_add_page(arena *pool, size_t least);
+
+/* Not aligned. */
+static inline char *arena_bytes(arena *pool, size_t size)
+{
+    if (size > pool->left || pool->next == NULL)
+        arena_add_page(pool, size);
+    char *const bytes = pool->next;
+    pool->next += size;
+    pool->left -= size;
+    pool->used += size;
+    return bytes;
+}
+
 void *arena_alloc(arena *pool, size_t size) __attribute__((returns_nonnull)); /* 16-byte aligned */
 void *arena_zeroed(arena *pool, size_t size) __attribute__((returns_nonnull));
-char *arena_bytes(arena *pool, size_t size) __attribute__((returns_nonnull)); /* not aligned */
 rf_text arena_text(arena *pool, rf_text text);                  /* a copy; missing stays missing */
 char *arena_string(arena *pool, const char *text, size_t size); /* a copy, with a NUL */
 char *arena_vprintf(arena *pool, const char *format, va_list arguments);
