@@ -31,6 +31,8 @@ void comm_finalize(void)
     if (!started)
         return;
     started = false;
+    tree_finalize();
+    board_finalize();
     MPI_Comm_free(&host);
     MPI_Finalize();
 }

@@ -7,4 +7,8 @@
 /* The ranks on this host, in rank order. */
 MPI_Comm comm_host_group(void);
 
+/* Before MPI_Finalize. */
+void tree_finalize(void);
+void board_finalize(void);
+
 #endif

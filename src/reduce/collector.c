@@ -1,0 +1,156 @@
+#include "reduce/collector.h"
+
+#include "store/share.h"
+
+/* Records that are only sorted gain nothing from a larger table, and reusing memory is faster. */
+#define SORT_BYTES (96 * MIB)
+#define LARGEST_TABLE (8 * GIB) /* its offsets are 32 bits */
+#define STATE_BYTES_AT_ONCE MIB /* of new keys, between looks at the budget */
+#define ROWS_PAST_LIMIT ((uint64_t)8192)
+
+void collector_init(collector *rows, const table_plan *plan)
+{
+    *rows = (collector){.plan = plan};
+    rows->tables[RECORD_RUNS].state_size = plan->state_size;
+    if (plan->kind == TABLE_AGGREGATED)
+        rows->adder = accumulator_create(&plan->aggregates, &rows->tables[PART_RUNS]);
+}
+
+void collector_shrink(collector *rows)
+{
+    for (size_t kind = 0; kind < RUN_KINDS; kind++)
+        key_table_free(&rows->tables[kind]);
+}
+
+void collector_free(collector *rows)
+{
+    collector_shrink(rows);
+    for (size_t kind = 0; kind < RUN_KINDS; kind++)
+        run_set_free(&rows->runs[kind]);
+    free((void *)rows->tables[RECORD_RUNS].initial);
+    accumulator_destroy(rows->adder);
+    keys_free(&rows->keys);
+    buffer_free(&rows->states);
+    buffer_free(&rows->bound);
+    run_free(&rows->in_order);
+    *rows = (collector){0};
+}
+
+size_t collector_bytes(const collector *rows)
+{
+    return key_table_bytes(&rows->tables[RECORD_RUNS]) + key_table_bytes(&rows->tables[PART_RUNS]);
+}
+
+static void drain(collector *rows, size_t kind)
+{
+    run sorted = {0};
+    const size_t tie_size = rows->plan->kind == TABLE_SORTED ? POSITION_SIZE : 0;
+    key_table_drain(&rows->tables[kind], rows->plan->rules[kind], tie_size, &sorted, &rows->bound);
+    run_set_add(&rows->runs[kind], &sorted);
+}
+
+void collector_flush(collector *rows)
+{
+    for (size_t kind = 0; kind < RUN_KINDS; kind++)
+        drain(rows, kind);
+    run_set_add(&rows->runs[RECORD_RUNS], &rows->in_order);
+    rows->rows_in_order = 0;
+}
+
+static void add_in_order(collector *rows, const rf_batch *batch, position first)
+{
+    const uint64_t limit = rows->plan->declared.limit;
+    if (limit > 0 && rows->rows_in_order >= limit)
+        return;
+    char key[POSITION_SIZE];
+    key_put_position(key, first);
+    packed_add(&rows->in_order, (rf_text){key, sizeof key}, batch);
+    rows->rows_in_order += batch->rows;
+}
+
+static void add_sorted(collector *rows, const rf_batch *batch, position first)
+{
+    const table_plan *const plan = rows->plan;
+    key_table *const table = &rows->tables[RECORD_RUNS];
+    const rf_column *const values = batch->columns + plan->key_count;
+    const size_t value_count = batch->column_count - plan->key_count;
+    size_t value_bound = 0;
+    for (size_t i = 0; i < value_count; i++)
+        value_bound += key_column_bound(&values[i], batch->rows);
+
+    keys_encode(&rows->keys, batch, plan->parts, plan->part_count, &first);
+    const rf_text bound = {rows->bound.data, rows->bound.size};
+    for (size_t row = 0; row < batch->rows; row++) {
+        const rf_text key = rows->keys.keys[row];
+        if (bound.size > 0 && key_compare(key, bound) > 0)
+            continue;
+        char *const out = key_table_append(table, key, value_bound);
+        key_table_end_value(table, key, key_put_row(out, values, value_count, row));
+    }
+    const uint64_t limit = plan->rules[RECORD_RUNS].limit;
+    if (limit > 0 && table->count / 2 >= MAX(limit, ROWS_PAST_LIMIT))
+        drain(rows, RECORD_RUNS);
+}
+
+static void combine_rows(collector *rows, const rf_batch *batch, void *const *states)
+{
+    const size_t key_count = rows->plan->key_count;
+    const rf_batch values = {batch->rows, batch->column_count - key_count,
+                             batch->columns + key_count};
+    for (size_t i = 0; i < batch->rows; i++)
+        rows->plan->declared.combiner->add(states[i], &values, i);
+}
+
+static void prepare_user_state(collector *rows)
+{
+    const rf_combiner *const combiner = rows->plan->declared.combiner;
+    key_table *const table = &rows->tables[RECORD_RUNS];
+    if (combiner == NULL || combiner->init == NULL || table->initial != NULL)
+        return;
+    table->initial = xcalloc(1, table->state_size);
+    combiner->init((void *)table->initial);
+}
+
+static void add_combined(collector *rows, const rf_batch *batch)
+{
+    void **const states = buffer_resize(&rows->states, batch->rows * sizeof *states);
+    prepare_user_state(rows);
+    keys_encode(&rows->keys, batch, rows->plan->parts, rows->plan->part_count, NULL);
+    key_table_find(&rows->tables[RECORD_RUNS], &rows->keys, states);
+    if (rows->adder != NULL)
+        accumulate(rows->adder, batch, rows->keys.keys, states);
+    else
+        combine_rows(rows, batch, states);
+}
+
+static bool is_before(position a, position b)
+{
+    return a.file != b.file ? a.file < b.file : a.offset < b.offset;
+}
+
+size_t collector_most_rows(const collector *rows)
+{
+    return MAX(1, MIN(BATCH_ROWS, STATE_BYTES_AT_ONCE / (rows->plan->state_size + 1)));
+}
+
+void collector_add(collector *rows, const rf_batch *batch, position first)
+{
+    if (table_has_positions(rows->plan) && is_before(first, rows->last))
+        collector_flush(rows);
+    rows->last = first;
+
+    if (rows->plan->kind == TABLE_IN_ORDER)
+        add_in_order(rows, batch, first);
+    else if (rows->plan->kind == TABLE_SORTED)
+        add_sorted(rows, batch, first);
+    else
+        add_combined(rows, batch);
+
+    for (size_t kind = 0; kind < RUN_KINDS; kind++) {
+        key_table *const table = &rows->tables[kind];
+        if (!table->appending)
+            key_table_stop_if_unique(table);
+        if (table->entries.size > (table->appending ? SORT_BYTES : LARGEST_TABLE))
+            drain(rows, kind);
+    }
+}

@@ -1,0 +1,66 @@
+/* The buffer in front of a run: records in arrival order, found again by a hash of their keys. */
+#ifndef REDUCE_KEY_TABLE_H
+#define REDUCE_KEY_TABLE_H
+
+#include "store/key.h"
+#include "store/merge.h"
+
+/* Starts as zeros, with `state_size` and `initial` set if keys are to be found. */
+typedef struct {
+    size_t state_size;   /* a multiple of 8. One that is 8 past a multiple of 16 is aligned to 16 */
+    const void *initial; /* NULL for zeros */
+
+    /* Each is a record_header, its key filled to key_room, and its value filled to 8 bytes. */
+    buffer entries;
+    size_t count;
+    uint64_t *slots; /* 32 bits of hash, over an entry's offset in words; 0 is empty */
+    size_t slot_count;
+    uint64_t keys_seen;
+    bool appending; /* keys hardly repeat, so they are left for the sort to combine */
+    buffer work;
+} key_table;
+
+/* Points to each key's state, adding those that are new, until the table next changes. */
+void key_table_find(key_table *table, const key_list *keys, void **states);
+
+/* The same, but NULL for a key that is not there. */
+void key_table_peek(key_table *table, const key_list *keys, void **states);
+
+/* From now until it is drained, skips the search if it has been finding next to nothing. */
+void key_table_stop_if_unique(key_table *table);
+
+/* Adds a record with no search: returns room for its value, whose end key_table_end_value takes. */
+char *key_table_append(key_table *table, rf_text key, size_t value_bound);
+void key_table_end_value(key_table *table, rf_text key, const char *end);
+
+/* With what draining it will take. */
+size_t key_table_bytes(const key_table *table);
+
+/*
+ * Sorts the records into a run, and empties the table but keeps its memory. Records that differ
+ * only in the last `tie_size` bytes of their keys must have arrived in order. If the rule's limit
+ * was reached, `last_key` gets the last key that was kept.
+ */
+void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *into,
+                     buffer *last_key);
+
+/* Leaves it empty and ready for use. */
+void key_table_free(key_table *table);
+
+/* Of a key in a key_list. The same on every rank. */
+static inline uint64_t key_hash(rf_text key)
+{
+    uint64_t hash = 0x243f6a8885a308d3U;
+    size_t at = 0;
+    do {
+        uint64_t words[2];
+        memcpy(words, key.data + at, sizeof words);
+        __extension__ const unsigned __int128 product =
+            (unsigned __int128)(words[0] ^ hash) * (words[1] ^ 0x9e3779b97f4a7c15U);
+        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
+        at += KEY_STEP;
+    } while (__builtin_expect(at < key.size, 0));
+    return hash * 0xbf58476d1ce4e5b9U;
+}
+
+#endif

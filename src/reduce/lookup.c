@@ -1,0 +1,109 @@
+#include "reduce/lookup.h"
+
+#include "base/error.h"
+#include "store/share.h"
+
+struct rf_lookup {
+    key_table table; /* a state is the key's first row, plus one */
+    uint32_t *chain;
+    size_t key_count;
+    key_part *parts;
+    rf_column *slice;
+    batch_builder padded;
+    key_list keys;
+    void *states[BATCH_ROWS];
+};
+
+static bool has_missing_part(const rf_batch *keys, size_t row)
+{
+    for (const rf_column *column = keys->columns; column < keys->columns + keys->column_count;
+         column++) {
+        if (column->type == RF_TEXT   ? rf_missing(((const rf_text *)column->values)[row])
+            : column->type == RF_REAL ? rf_missing(((const double *)column->values)[row])
+                                      : rf_missing(((const int64_t *)column->values)[row]))
+            return true;
+    }
+    return false;
+}
+
+/* Encodes up to BATCH_ROWS keys, and returns them as a batch. */
+static rf_batch encode_keys(rf_lookup *lookup, const rf_batch *rows, size_t first)
+{
+    const rf_batch keys = {rows->rows, lookup->key_count, rows->columns};
+    const rf_batch slice =
+        batch_slice(&keys, first, MIN(BATCH_ROWS, rows->rows - first), lookup->slice);
+    keys_encode(&lookup->keys, builder_padded(&lookup->padded, &slice), lookup->parts,
+                lookup->key_count, NULL);
+    return slice;
+}
+
+static void link_row(rf_lookup *lookup, uint64_t *state, size_t row, size_t row_count)
+{
+    if (*state != 0 && lookup->chain == NULL)
+        lookup->chain =
+            memset(xmalloc(row_count * sizeof(uint32_t)), UINT8_MAX, row_count * sizeof(uint32_t));
+    if (*state != 0)
+        lookup->chain[row] = (uint32_t)(*state - 1);
+    *state = row + 1;
+}
+
+rf_lookup *lookup_create(const rf_batch *rows, size_t key_count)
+{
+    rf_lookup *const lookup = xcalloc(1, sizeof *lookup);
+    rf_field *const fields = xcalloc(key_count, sizeof *fields);
+    lookup->table.state_size = sizeof(uint64_t);
+    lookup->key_count = key_count;
+    lookup->parts = xcalloc(key_count, sizeof(key_part));
+    lookup->slice = xcalloc(key_count, sizeof(rf_column));
+    for (size_t i = 0; i < key_count; i++) {
+        lookup->parts[i].column = i;
+        fields[i].type = rows->columns[i].type;
+    }
+    builder_init(&lookup->padded, (rf_schema){key_count, fields});
+    free(fields);
+
+    /* From the last row back, so that each chain comes out in row order. */
+    for (size_t batches = (rows->rows + BATCH_ROWS - 1) / BATCH_ROWS; batches-- > 0;) {
+        const rf_batch keys = encode_keys(lookup, rows, batches * BATCH_ROWS);
+        key_table_find(&lookup->table, &lookup->keys, lookup->states);
+        for (size_t i = keys.rows; i-- > 0;)
+            if (!has_missing_part(&keys, i))
+                link_row(lookup, lookup->states[i], batches * BATCH_ROWS + i, rows->rows);
+    }
+    return lookup;
+}
+
+void lookup_destroy(rf_lookup *lookup)
+{
+    if (lookup == NULL)
+        return;
+    key_table_free(&lookup->table);
+    builder_free(&lookup->padded);
+    keys_free(&lookup->keys);
+    free(lookup->chain);
+    free(lookup->parts);
+    free(lookup->slice);
+    free(lookup);
+}
+
+bool lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows)
+{
+    for (size_t i = 0; i < lookup->key_count; i++)
+        if (i == keys->column_count || keys->columns[i].type != lookup->padded.columns[i].type)
+            return fail("key column %zu of a lookup or join must be %s", i,
+                        type_name(lookup->padded.columns[i].type));
+    for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
+        const size_t count = encode_keys(lookup, keys, first).rows;
+        key_table_peek(&lookup->table, &lookup->keys, lookup->states);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t *const state = lookup->states[i];
+            rows[first + i] = state != NULL ? (uint32_t)(*state - 1) : RF_NO_ROW;
+        }
+    }
+    return true;
+}
+
+const uint32_t *rf_lookup_chain(const rf_lookup *lookup)
+{
+    return lookup->chain;
+}

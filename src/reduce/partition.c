@@ -1,0 +1,119 @@
+#include "reduce/partition.h"
+
+#include "reduce/exchange.h"
+#include "reduce/key_table.h"
+#include "store/budget.h"
+
+#define GATHERED_BYTES (16 * MIB)
+
+/* Rows are gathered until each partition has enough of them to be worth a record. */
+typedef struct {
+    uint64_t partition_count;
+    uint64_t first_row;
+    batch_builder rows;
+    buffer partitions; /* of each row */
+    buffer order;
+    buffer values;
+    rf_column *columns;
+    uint32_t *ends;
+} partitioner;
+
+uint64_t partition_of(rf_text key)
+{
+    uint64_t number = 0;
+    memcpy(&number, key.data, sizeof number);
+    return __builtin_bswap64(number);
+}
+
+static const uint32_t *order_by_partition(partitioner *work)
+{
+    const uint32_t *const partitions = (const uint32_t *)work->partitions.data;
+    uint32_t *const order = buffer_resize(&work->order, work->rows.rows * sizeof *order);
+    memset(work->ends, 0, (work->partition_count + 1) * sizeof *work->ends);
+    for (size_t row = 0; row < work->rows.rows; row++)
+        work->ends[partitions[row] + 1]++;
+    for (size_t i = 0; i < work->partition_count; i++)
+        work->ends[i + 1] += work->ends[i];
+    for (uint32_t row = 0; row < work->rows.rows; row++)
+        order[work->ends[partitions[row]]++] = row;
+    return order;
+}
+
+static void write_run(partitioner *work, run_set *into)
+{
+    const uint32_t *const order = order_by_partition(work);
+    const rf_batch *const rows = builder_batch(&work->rows);
+    run records = {0};
+    size_t start = 0;
+    for (uint64_t partition = 0; partition < work->partition_count; partition++) {
+        while (start < work->ends[partition]) {
+            const size_t count = MIN(BATCH_ROWS, work->ends[partition] - start);
+            const uint64_t key[] = {__builtin_bswap64(partition),
+                                    __builtin_bswap64(work->first_row + order[start])};
+            char *const space = buffer_resize(&work->values, count * work->rows.row_size);
+            batch_pick(rows, order + start, count, work->columns, space);
+            packed_add(&records, (rf_text){(const char *)key, sizeof key},
+                       &(rf_batch){count, rows->column_count, work->columns});
+            start += count;
+        }
+    }
+    run_set_add(into, &records);
+    work->first_row += rows->rows;
+    work->partitions.size = 0;
+    builder_clear(&work->rows);
+}
+
+void partition_rows(const join_side *side, size_t key_count, uint64_t partition_count,
+                    run_set *into)
+{
+    partitioner work = {.partition_count = partition_count,
+                        .first_row = side->first_row,
+                        .columns = xcalloc(side->schema.count, sizeof(rf_column)),
+                        .ends = xcalloc(partition_count + 1, sizeof(uint32_t))};
+    builder_init(&work.rows, side->schema);
+    key_part *const parts = xcalloc(key_count, sizeof *parts);
+    for (size_t i = 0; i < key_count; i++)
+        parts[i].column = i;
+    const size_t most_bytes =
+        MIN(budget_for_tables() / 2, MAX(GATHERED_BYTES, partition_count * 4 * KIB));
+
+    key_list keys = {0};
+    share_cursor cursor;
+    share_open(&cursor, side->rows, side->schema, NULL);
+    for (const rf_batch *batch = NULL; (batch = share_next(&cursor)) != NULL;) {
+        keys_encode(&keys, batch, parts, key_count, NULL);
+        uint32_t *const partitions =
+            buffer_extend(&work.partitions, batch->rows * sizeof *partitions);
+        /* The low bits, since the index of a partition goes by the high ones. */
+        for (size_t row = 0; row < batch->rows; row++)
+            partitions[row] =
+                (uint32_t)((uint32_t)key_hash(keys.keys[row]) * partition_count >> 32);
+        builder_add_batch(&work.rows, batch);
+        if (builder_bytes(&work.rows) >= MIN(most_bytes, 4 * GIB))
+            write_run(&work, into);
+    }
+    write_run(&work, into);
+
+    share_close(&cursor);
+    keys_free(&keys);
+    free(parts);
+    builder_free(&work.rows);
+    buffer_free(&work.partitions);
+    buffer_free(&work.order);
+    buffer_free(&work.values);
+    free(work.columns);
+    free(work.ends);
+}
+
+static size_t partition_size(const void *unused, rf_text key)
+{
+    (void)unused;
+    return MIN(key.size, sizeof(uint64_t));
+}
+
+void partitions_exchange(run_set *sets, size_t count)
+{
+    merge_rule *const rules = xcalloc(count, sizeof *rules);
+    exchange_runs(&(exchange_sets){sets, rules, count, partition_size, NULL}, REDUCE_SHUFFLE);
+    free(rules);
+}

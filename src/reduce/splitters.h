@@ -1,0 +1,17 @@
+/* Keys that cut all ranks' runs into one range a rank, of about equal bytes. */
+#ifndef REDUCE_SPLITTERS_H
+#define REDUCE_SPLITTERS_H
+
+#include "reduce/exchange.h"
+
+typedef struct {
+    rf_text *keys;
+    size_t count; /* less than the ranks */
+    buffer bytes;
+} splitter_list;
+
+/* Collective. `total_bytes` is over all ranks. */
+splitter_list splitters_choose(const exchange_sets *moved, uint64_t total_bytes);
+void splitters_free(splitter_list *list);
+
+#endif
