@@ -1,0 +1,101 @@
+#include "run/signals.h"
+
+#include "run/task.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* A crash may have left a lock held or the heap broken, so winding down gets only this long. */
+enum { SECONDS_AFTER_CRASH = 20 };
+
+static volatile sig_atomic_t stop_signal;
+static char last_words[512];
+static pid_t main_thread;
+
+static void note_stop(int number)
+{
+    stop_signal = number;
+}
+
+static void handle(const int *numbers, size_t count, void (*handler)(int), int flags)
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    for (size_t i = 0; i < count; i++)
+        sigaction(numbers[i], &action, NULL);
+}
+
+void signals_catch_stop(void)
+{
+    static const int numbers[] = {SIGUSR1, SIGTERM, SIGINT};
+    handle(numbers, COUNT_OF(numbers), note_stop, SA_RESTART);
+}
+
+bool stop_requested(void)
+{
+    return stop_signal != 0;
+}
+
+static void give_up(int number)
+{
+    (void)number;
+    _exit(write(STDERR_FILENO, last_words, strlen(last_words)) < 0 ? STATUS_USAGE : STATUS_FAILED);
+}
+
+static const char *callback_name(const rf_task *task)
+{
+    static const char *const names[] = {[IN_SETUP] = "setup",
+                                        [IN_DRIVER] = "driver",
+                                        [IN_MAP] = "map",
+                                        [IN_END] = "end",
+                                        [IN_REDUCER] = "reducer"};
+    return names[task->callback];
+}
+
+/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): the process has crashed, and the alarm covers
+ * a hang */
+static void leave_crashed_callback(int number)
+{
+    rf_task *const task = task_current();
+    if (task == NULL || task->escape == NULL || task->crashed || gettid() != main_thread) {
+        if (last_words[0] != '\0')
+            give_up(number);
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    task->crashed = true;
+    const char *const name = task->config->plugin->name;
+    snprintf(last_words, sizeof last_words, "rankfold: job %.200s crashed in its %s\n", name,
+             callback_name(task));
+    signal(SIGALRM, give_up);
+    alarm(SECONDS_AFTER_CRASH);
+    fail("job %s crashed in its %s (%s); to debug it, run it with -n 1 under gdb or valgrind", name,
+         callback_name(task), strsignal(number));
+    task_escape(task);
+}
+/* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
+
+static void report_exit(void)
+{
+    const rf_task *const task = task_current();
+    if (task == NULL || task->escape == NULL || gettid() != main_thread)
+        return;
+    tell_user("job %s called exit() in its %s; a job stops with rf_fail",
+              task->config->plugin->name, callback_name(task));
+    _exit(STATUS_FAILED);
+}
+
+void signals_catch_crashes(void)
+{
+    static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+    static char spare_stack[256 * KIB]; /* for a callback that has overflowed its own */
+    if (main_thread != 0)
+        return;
+    main_thread = gettid();
+    stack_t stack = {0};
+    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0)
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    handle(numbers, COUNT_OF(numbers), leave_crashed_callback, SA_ONSTACK | SA_NODEFER);
+    atexit(report_exit);
+}

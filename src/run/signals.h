@@ -1,0 +1,15 @@
+/* Requests to stop, and crashes of the job's code. */
+#ifndef RUN_SIGNALS_H
+#define RUN_SIGNALS_H
+
+#include <stdbool.h>
+
+/* From now on USR1, TERM and INT ask the run to save and stop, rather than ending the process. */
+void signals_catch_stop(void);
+bool stop_requested(void);
+
+/* From now on a crash in a callback fails the job as rf_fail would, and exit() in one is reported.
+ */
+void signals_catch_crashes(void);
+
+#endif
