@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "launch/join.h"
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -187,8 +189,28 @@ static bool print_id(int descriptor)
     return any;
 }
 
+/* sbatch hands its environment to the new job, where the tasks and memory of the job that we are
+ * inside would pass for its own. */
+static void forget_enclosing_job(void)
+{
+    unsetenv(INSIDE_JOB_VARIABLE);
+    if (getenv("SLURM_JOB_ID") == NULL)
+        return;
+    string_list variables = {0};
+    strings_add_all(&variables, environ);
+    for (size_t i = 0; i < variables.count; i++) {
+        char *const name = variables.items[i];
+        name[strcspn(name, "=")] = '\0';
+        if (fnmatch("@(SLURM_!(CONF*|CLUSTERS|JWT)|PMIX_!(MCA_*)|PMI_*|OMPI_COMM_*)", name,
+                    FNM_EXTMATCH) == 0)
+            unsetenv(name);
+    }
+    strings_free(&variables);
+}
+
 bool batch_submit(const batch_options *options, const char *script, bool *queued)
 {
+    forget_enclosing_job();
     string_list command = {0};
     strings_add_all(&command, STRINGS("sbatch", "--parsable"));
     strings_add_all(&command, options->words.items);

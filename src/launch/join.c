@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-typedef enum { BY_NOTHING, BY_MPIRUN, BY_SRUN, BY_OTHER_MPIEXEC } launcher_kind;
+typedef enum { BY_NOTHING, BY_A_JOB, BY_MPIRUN, BY_SRUN, BY_OTHER_MPIEXEC } launcher_kind;
 
 typedef struct {
     launcher_kind kind;
@@ -23,9 +23,6 @@ typedef struct {
     int64_t rank;
     bool one_host;
 } launch_facts;
-
-/* Set for the commands that a job runs: they inherit its launcher's variables, but are no ranks. */
-static const char INSIDE_JOB[] = "RANKFOLD_INSIDE_JOB";
 
 /* The shell of `salloc` or `srun --pty` is itself a task of a step, but launches nothing. */
 static bool in_interactive_step(void)
@@ -38,20 +35,38 @@ static bool in_interactive_step(void)
     return terminal >= 0;
 }
 
+/* A batch script that was submitted from inside a step inherits that step's variables. */
+static bool in_batch_script(void)
+{
+    char *const path =
+        xasprintf("/proc/%" PRId64 "/cmdline", environment_number("SLURM_TASK_PID", 0));
+    buffer words = {0};
+    const bool batch = read_whole_file(path, &words) &&
+                       memmem(words.data, words.size, "/slurm_script", sizeof "/slurm_script");
+    buffer_free(&words);
+    free(path);
+    return batch;
+}
+
+/* How many processes srun started, if this is one of them; else 0. */
+static int64_t step_tasks(void)
+{
+    const int64_t tasks = environment_number("SLURM_STEP_NUM_TASKS", 0);
+    return tasks == 0 || in_interactive_step() || in_batch_script() ? 0 : tasks;
+}
+
 static launch_facts read_facts(void)
 {
-    if (getenv(INSIDE_JOB) != NULL)
-        return (launch_facts){BY_OTHER_MPIEXEC, 1, 0, true};
+    if (getenv(INSIDE_JOB_VARIABLE) != NULL)
+        return (launch_facts){BY_A_JOB, 1, 0, true};
     int64_t size = environment_number("OMPI_COMM_WORLD_SIZE", 0);
     if (size > 0)
         return (launch_facts){BY_MPIRUN, size, environment_number("OMPI_COMM_WORLD_RANK", 0),
                               environment_number("OMPI_COMM_WORLD_LOCAL_SIZE", 0) == size};
-    if (in_interactive_step())
-        return (launch_facts){BY_NOTHING, 1, 0, true};
     size = environment_number("PMI_SIZE", 0);
-    const int64_t tasks = environment_number("SLURM_STEP_NUM_TASKS", 0);
-    if (size > 0 && size != tasks)
+    if (size > 0 && size != environment_number("SLURM_STEP_NUM_TASKS", 0))
         return (launch_facts){BY_OTHER_MPIEXEC, size, environment_number("PMI_RANK", 0), false};
+    const int64_t tasks = step_tasks();
     if (tasks > 1) /* a lone task may start ranks on its own CPUs */
         return (launch_facts){BY_SRUN, tasks, environment_number("SLURM_PROCID", 0),
                               environment_number("SLURM_STEP_NUM_NODES", 0) == 1};
@@ -116,11 +131,11 @@ launcher_state launch_join(void)
 {
     const launch_facts *const launch = facts();
     if (launch->kind == BY_NOTHING) {
-        if (environment_number("SLURM_STEP_NUM_TASKS", 0) == 1 && !in_interactive_step())
+        if (step_tasks() == 1)
             forget_allocation();
         return LAUNCHER_NONE;
     }
-    setenv(INSIDE_JOB, "1", 1);
+    setenv(INSIDE_JOB_VARIABLE, "1", 1);
     find_terminal();
     if (launch->size == 1)
         return LAUNCHER_JOINED;

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Set for the commands that a job runs: they inherit its launcher's variables, but are no ranks. */
+#define INSIDE_JOB_VARIABLE "RANKFOLD_INSIDE_JOB"
+
 typedef enum {
     LAUNCHER_NONE,    /* this process may start ranks of its own */
     LAUNCHER_JOINED,  /* comm.h holds all of the launcher's processes */

@@ -89,7 +89,10 @@ int32_t machine_cores(void)
     const int64_t present = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                                 ? CPU_COUNT(&allowed)
                                 : sysconf(_SC_NPROCESSORS_ONLN);
-    const int64_t allocated = environment_number("SLURM_CPUS_ON_NODE", present);
+    /* Under salloc, on the login node, only the list "4(x2),3" is set. */
+    const char *const by_node = getenv("SLURM_JOB_CPUS_PER_NODE");
+    const int64_t allocated = environment_number(
+        "SLURM_CPUS_ON_NODE", by_node != NULL ? strtoll(by_node, NULL, 10) : present);
     const uint64_t quota = cgroup_limit("cpu", cores_of_cgroup);
     return (int32_t)MIN((uint64_t)MAX(MIN(present, allocated), 1), quota);
 }

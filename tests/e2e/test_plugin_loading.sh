@@ -72,6 +72,22 @@ test_more_sources_and_libraries() {
     prints 3 wc -l <compiled
 }
 
+test_checkpoint_outlives_a_recompile() {
+    local run=(-n 1 --incremental "$ROOT/tests/data/flights.csv" -o out.h5)
+    touch gate
+    cp "$ROOT/tests/plugins/gated.c" .
+    rankfold run gated.c "${run[@]}"
+    rm mapped
+    [[ -z ${SANITIZED-} ]] || skip "sanitizers put line numbers in the code"
+    mkdir moved
+    sed '1i // A comment.' gated.c >moved/gated.c
+    rankfold run moved/gated.c "${run[@]}"
+    [[ ! -e mapped ]] || die "the same code started over"
+    sed -i 's|/ 7|/ 8|' gated.c
+    rankfold run gated.c "${run[@]}" || true
+    [[ -e mapped ]] || ! rankfold run gated.c "${run[@]}" || die "changed code was not noticed"
+}
+
 test_one_rank_compiles() {
     write_job '#define ANSWER 1'
     prints $'answer\n1' ranks 3 run job.c in.txt -o -

@@ -167,6 +167,22 @@ test_no_launcher_uses_the_allocation() {
     on_ranks 2 cpus.h5
 }
 
+test_submitting_from_inside_a_step() {
+    local run=(run "${STATS[@]}" -n all "$FLIGHTS")
+    ends_as COMPLETED "$(srun --ntasks=1 --mem=100 rankfold submit "${TWO_NODES[@]}" -- \
+        "$ROOT/tests/plugins/settings.c" -o settings.csv)"
+    prints $'MiB,358\nranks,4' grep -E '^(MiB|ranks),' settings.csv
+    ends_as COMPLETED "$(srun --ntasks=1 sbatch --parsable --ntasks=4 "${TWO_NODES[@]}" \
+        --wrap "rankfold ${run[*]@Q} -o out.h5")"
+    on_ranks 4 out.h5
+}
+
+test_interactive_shell_is_no_launcher() {
+    local run=(srun --pty "${TWO_NODES[@]}" rankfold run "${STATS[@]}" -n all "$FLIGHTS" -o out.h5)
+    script -qec "${run[*]@Q}" /dev/null
+    on_ranks 4 out.h5
+}
+
 test_budget_follows_the_allocation() {
     local job=$ROOT/tests/plugins/settings.c
     srun --mpi=pmix --nodes=1 --ntasks=2 --mem=1000 rankfold run "$job" -o - | grep -x 'MiB,350'
