@@ -4,6 +4,8 @@ import datetime
 import json
 import sys
 
+import h5py
+
 AWKWARD = [None, "", "NA", "NA_", "0042", " padded ", "日本", 'say "a,b"', "a\nb", "\x1b[2J", "#1",
            "a\\\tb"]
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -37,7 +39,6 @@ def microseconds(text):
 
 
 def read_h5py(path):
-    import h5py
     with h5py.File(path) as file:
         assert file.attrs["rankfold_format"] == 1
         result = file["result"]
@@ -62,7 +63,6 @@ def read_xarray(path, **how):
 
 
 def read_netcdf4(path):
-    import h5py
     import netCDF4
     # Before 4.9.1, netCDF crashes on any array of fixed-length text.
     version = [int(part) for part in netCDF4.__netcdf4libversion__.split("-")[0].split(".")]
@@ -70,8 +70,13 @@ def read_netcdf4(path):
         fixed = [name for name, dataset in file["result"].items() if dataset.dtype.kind == "S"]
     left_out = fixed if version < [4, 9, 1] else []
     columns = read_xarray(path, engine="netcdf4", drop_variables=left_out)
-    return {name: columns.get(name, values) for name, values in read_h5py(path).items()
-            if name in columns or name in left_out}
+    return columns, left_out
+
+
+def read_h5netcdf(path):
+    columns = read_xarray(path, engine="h5netcdf", phony_dims="sort")
+    # This engine gives fixed-length text as bytes, and leaves the _FillValue in them.
+    return {**columns, "word": [None if word == "NA__" else word for word in columns["word"]]}
 
 
 def read_jsonl(path):
@@ -102,21 +107,21 @@ def read_delimited(path):
 
 def readings(path, rows):
     if path.endswith(".h5"):
-        yield "h5py", read_h5py(path)
+        yield "h5py", read_h5py(path), []
         if rows <= 1000:
-            yield "netcdf4", read_netcdf4(path)
-            yield "h5netcdf", read_xarray(path, engine="h5netcdf", phony_dims="sort")
+            yield "netcdf4", *read_netcdf4(path)
+            yield "h5netcdf", read_h5netcdf(path), []
     else:
-        yield "python", read_jsonl(path) if path.endswith(".jsonl") else read_delimited(path)
+        yield "python", read_jsonl(path) if path.endswith(".jsonl") else read_delimited(path), []
 
 
 def main():
     rows = int(sys.argv[1])
     wanted = expected(rows)
     for path in sys.argv[2:]:
-        for reader, columns in readings(path, rows):
+        for reader, columns, left_out in readings(path, rows):
             names = [name.replace("%2F", "/") for name in columns]
-            assert names == list(wanted), (path, reader, names)
+            assert names == [name for name in wanted if name not in left_out], (path, reader, names)
             for name, values in zip(names, columns.values()):
                 wrong = [(a, b) for a, b in zip(values, wanted[name]) if a != b]
                 assert len(values) == rows and not wrong, (path, reader, name, wrong[:3])

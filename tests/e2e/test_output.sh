@@ -107,7 +107,9 @@ test_bytes_that_are_not_text_are_never_lost() {
     printf 'ab\0\0\377\376%%x%%41z' >in.bin
     rankfold "${job[@]}" -o out.h5 2>log
     grep -q "column 'raw'.*%XX" log
-    prints $'raw\nab%00%00\n%FF%FE%x\n%2541z' rankfold run convert out.h5 -o -
+    h5dump -d /result/raw out.h5 | grep -qF '"ab%00%00", "%FF%FE%x", "%2541z"'
+    rankfold run convert out.h5 -o back.txt
+    tr -d '\n' <back.txt | cmp in.bin
     rankfold "${job[@]}" -o out.txt
     tr -d '\n' <out.txt | cmp in.bin
     fails 1 "column 'raw' holds bytes that are not UTF-8" rankfold "${job[@]}" -o out.jsonl
