@@ -62,6 +62,8 @@ static void run_items(rf_task *task, const rf_batch *in)
 
         const int status =
             shell_run(task, &job->shell, &(command){.script = job->script, .argument = job->item});
+        if (status != 0)
+            rf_provisional(task); /* so that the next run tries it again */
         copy_spool(task, &job->shell.errors, NULL);
         const outcome done = {item.size, spool_size(&job->shell.output), status};
         spool_write(task, &job->results, (const char *)&done, sizeof done);

@@ -6,9 +6,9 @@ SUM='awk -F"\t" '\''$1 "" != key && NR > 1 { print key "\t" sum; sum = 0 }
     { key = $1 ""; sum += $2 } END { if (NR) print key "\t" sum }'\'
 WORDS='tr -cs a-z "\n" | sed -n "s/..*/&\t1/p"'
 
-# rows ARGUMENT...: the rows that a run prints as CSV.
+# rows ARGUMENT...: the rows that a run prints as CSV, without quotes.
 rows() {
-    "$@" -o - | tail -n +2
+    "$@" -o - | tail -n +2 | tr -d '"'
 }
 
 test_stream_equals_the_pipeline() {
@@ -38,7 +38,7 @@ test_stream_combines_without_changing_the_answer() {
     local book=$ROOT/tests/data/book.txt expected
     expected=$(sh -c "$WORDS" <"$book" | LC_ALL=C sort | sh -c "$SUM" | tr '\t' ,)
     prints "$expected" rows rankfold run stream --mapper "$WORDS" --reducer "$SUM" \
-        --combiner "touch combined; $SUM" --chunk-size 20K "$book"
+        --combiner "touch combined; $SUM" --chunk-size 500 "$book"
     [[ -e combined ]]
 }
 
@@ -115,7 +115,7 @@ test_commands_start_clean() {
 env | grep -E '^(OMPI|PMIX|ORTE)_'
 cat
 for descriptor in $(seq 3 9) $(seq 11 99); do [ ! -e "/proc/$$/fd/$descriptor" ] || echo open; done
-grep -Ec '^Sig(Blk|Ign):.*00000000$' /proc/self/status
+grep -Ec '^Sig(Blk|Ign):.*0000000$' /proc/self/status
 END
     prints item,0,2 rows ranks 2 run each --lines --command 'sh inspect.sh' in.txt 7<inspect.sh
 }

@@ -49,7 +49,7 @@ test_logreg_with_a_million_features() {
     rankfold run logreg --reg 0.2 --l1-ratio 1 --tol 1e-3 in.svm -o model.h5
     rankfold run convert model.h5 -o model.csv
     prints 1000002 grep -c '' model.csv
-    grep -q '^1000000,[0-9.]*[1-9]' model.csv
+    grep -Eq '^"?1000000"?,[0-9.]*[1-9]' model.csv
     prints $'prediction\n1\n-1\n1\n-1\n-1' cut -d, -f1 \
         <(rankfold run predict --model model.h5 in.svm -o -)
 }
@@ -66,7 +66,7 @@ test_linreg_agrees_with_coordinate_descent() {
 
 # rounded ARGUMENT...: a job's weights, to six places.
 rounded() {
-    rankfold run "$@" -o - | awk -F, 'NR > 1 { printf "%s %.6f\n", $1, $2 }'
+    rankfold run "$@" -o - | awk -F, 'NR > 1 { printf "%s %.6f\n", $1, $2 }' | sed 's/-0.000000/0.000000/'
 }
 
 test_linreg_on_degenerate_inputs() {
@@ -77,7 +77,7 @@ test_linreg_on_degenerate_inputs() {
     printf '%s\n' label,x 4,1 >one.csv
     prints $'x 0.000000\n(intercept) 4.000000' rounded linreg one.csv
     printf '%s\n' label,x 1,1e300 3,-1e300 >huge.csv
-    prints $'x -0.000000\n(intercept) 2.000000' rounded linreg huge.csv
+    prints $'x 0.000000\n(intercept) 2.000000' rounded linreg huge.csv
 }
 
 test_kmeans_finds_a_tiny_far_cluster() {

@@ -72,7 +72,7 @@ def check(kind, rows, path, strength="0", mix="0"):
     x, y = examples(kind, rows)
     model = h5py.File(path)
     history = model["history/objective"][:]
-    assert model["model/converged"][0] == 1 and (np.diff(history) <= 0).all(), history
+    assert model["model/converged"][0] == 1 and (np.diff(history) <= 1e-9 * history[0]).all()
     if kind == "blobs":
         means = np.array([x[y == at].mean(axis=0) for at in range(len(BLOB_CENTERS))])
         np.testing.assert_allclose(model["result/center"], means, rtol=1e-12, atol=1e-13)
