@@ -7,6 +7,7 @@
 /* The AVX-512 source on SIMDe's emulation, so that it is tested on any processor with AVX2. */
 #include <immintrin.h>
 #include <simde/x86/avx512/cmpeq.h>
+#include <simde/x86/avx512/cmpgt.h>
 #include <simde/x86/avx512/loadu.h>
 #include <simde/x86/avx512/mov_mask.h>
 #include <simde/x86/avx512/set1.h>
@@ -15,6 +16,7 @@
 #define _mm512_loadu_si512 simde_mm512_loadu_si512
 #define _mm512_movepi8_mask simde_mm512_movepi8_mask
 #define _mm512_cmpeq_epi8_mask simde_mm512_cmpeq_epi8_mask
+#define _mm512_cmpgt_epi8_mask simde_mm512_cmpgt_epi8_mask
 #define _mm512_set1_epi8 simde_mm512_set1_epi8
 #define SCANNER emulated_avx512_scanner
 #define TARGET TARGET_AVX2

@@ -13,8 +13,9 @@ extern "C" {
 /* False unless the whole text is a number. */
 bool real_from_chars(const char *text, size_t size, double *value);
 
-/* The doubles nearest to digits * 10^exponent. False in the rare case that it cannot tell one. */
-bool reals_from_digits(const uint64_t *digits, const int64_t *exponents, size_t count, double *values);
+/* Replaces each uint64_t of `digits` by the double nearest to it times ten to its int64_t exponent.
+ * False in the rare case that it cannot tell one. */
+bool reals_from_digits(void *digits, const void *exponents, size_t count);
 
 #ifdef __cplusplus
 }

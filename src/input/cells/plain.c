@@ -11,7 +11,7 @@
 #pragma GCC diagnostic ignored "-Wpsabi" /* vectors are only passed to inlined functions */
 #define INLINE static inline __attribute__((always_inline))
 
-enum { WORD = 8, MOST_WORDS = 3 };
+enum { WORD = 8, MOST_WORDS = 3, GROUPS = 32, TILE_ROWS = GROUPS * PLAIN_LANES };
 
 /* As a condition, a lane is all ones or all zeros. */
 typedef int64_t lanes __attribute__((vector_size(PLAIN_LANES * WORD)));
@@ -19,29 +19,19 @@ typedef uint64_t words __attribute__((vector_size(sizeof(lanes))));
 typedef uint32_t halves __attribute__((vector_size(sizeof(lanes))));
 typedef uint16_t pairs __attribute__((vector_size(sizeof(lanes))));
 typedef int8_t bytes __attribute__((vector_size(sizeof(lanes))));
+typedef uint8_t unsigned_bytes __attribute__((vector_size(sizeof(lanes))));
 typedef double reals __attribute__((vector_size(sizeof(lanes))));
 
+/* Some rows on their way. Each step is a short loop over them all, which keeps many in flight. */
 typedef struct {
-    lanes negative;
-    lanes missing; /* empty, or NA as R writes it */
-    lanes plain;   /* digits, with at most a minus sign and a decimal mark */
-    lanes mark;    /* its place from the end, counted from 1; or 0 */
-    lanes digits;  /* their value, without the mark */
-    lanes seen;
-} numbers;
-
-INLINE int64_t load_word(const char *text)
-{
-    int64_t word = 0;
-    memcpy(&word, text, sizeof word);
-    return word;
-}
-
-INLINE lanes load_words(const char *const *texts, ptrdiff_t offset)
-{
-    return (lanes){load_word(texts[0] + offset), load_word(texts[1] + offset),
-                   load_word(texts[2] + offset), load_word(texts[3] + offset)};
-}
+    size_t groups;
+    lanes front[GROUPS];             /* a cell's first bytes */
+    lanes size[GROUPS];              /* then, without its minus sign */
+    lanes back[MOST_WORDS][GROUPS];  /* its last words, the very last first; then, their digits */
+    lanes mark[GROUPS];              /* the decimal mark's place from the end, from 1; or 0 */
+    lanes digits[GROUPS];            /* their value, without the mark */
+    lanes plain[GROUPS];             /* it is digits, with at most a minus sign and a mark */
+} tile;
 
 INLINE lanes choose(lanes condition, lanes yes, lanes no)
 {
@@ -82,129 +72,174 @@ INLINE words digits_value(bytes digits)
     return ((words)(four * 10000) & UINT32_MAX) + ((words)four >> 32);
 }
 
-/* Moves the digits before the mark one place on, over it. Gives the mark's place. */
-INLINE lanes close_up(bytes *digits, size_t word_count, char mark)
+INLINE lanes is_negative(lanes front)
 {
-    bytes places = {0};
-    for (size_t i = 0; i < word_count; i++)
-        places |= (bytes)(digits[i] == (int8_t)(mark ^ '0')) & (distances(i) + 1);
-    const lanes place = or_of_bytes(places);
-    const bytes last_moved = (in_each_byte(place) - 1) & 0x7f;
-    for (size_t i = 0; i < word_count; i++) {
-        const words carried = i + 1 < word_count ? (words)digits[i + 1] >> 56 : (words){0};
-        digits[i] = (bytes)choose((lanes)(last_moved > distances(i)), (lanes)digits[i],
-                                  (lanes)((words)digits[i] << 8 | carried));
-    }
-    return place;
+    return (front & 0xff) == '-';
 }
 
-INLINE lanes seen_in(const numbers *read, lanes size, lanes zero_first, char mark)
+/* Empty, or NA as R writes it. */
+INLINE lanes is_missing(const tile *rows, size_t group)
 {
-    const lanes whole = size - read->mark;
-    const lanes code = zero_first & (whole > 1) & SEEN_CODE;
-    if (mark == 0)
-        return code | SEEN_WHOLE;
-    const lanes unsure = (read->mark == 4) & (whole > 0) & (whole < 4) & ~zero_first;
-    const lanes marked = mark == '.' ? choose(unsure, (lanes){0} + SEEN_UNSURE_POINT, (lanes){0} + (SEEN_REAL | SEEN_DECIMAL_POINT))
-                                     : choose(unsure, (lanes){0} + SEEN_UNSURE_COMMA, (lanes){0} + (SEEN_REAL | SEEN_DECIMAL_COMMA));
-    return code | choose(read->mark == 0, (lanes){0} + SEEN_WHOLE, marked);
+    const lanes size = rows->size[group];
+    return ((size == 0) & ~is_negative(rows->front[group])) | ((size == 2) & ((rows->front[group] & 0xffff) == ('N' | 'A' << 8)));
 }
 
-/* Reads the last `word_count` words of each cell. `mark` is 0 for whole numbers. */
-INLINE numbers read_numbers(const rf_text *cells, size_t word_count, char mark)
+INLINE void load_cell(tile *rows, size_t row, rf_text cell, size_t word_count)
 {
     static const char nothing[2 * RF_PADDING];
-    const char *starts[PLAIN_LANES];
-    const char *ends[PLAIN_LANES];
-    for (size_t i = 0; i < PLAIN_LANES; i++) {
-        const uintptr_t absent = (uintptr_t)(nothing + RF_PADDING) & -(uintptr_t)(cells[i].data == NULL);
-        starts[i] = (const char *)((uintptr_t)cells[i].data | absent);
-        ends[i] = starts[i] + cells[i].size;
-    }
-    const lanes front = load_words(starts, 0);
-    lanes size = {(int64_t)cells[0].size, (int64_t)cells[1].size, (int64_t)cells[2].size, (int64_t)cells[3].size};
-    numbers read = {.negative = (front & 0xff) == '-',
-                    .missing = (size == 0) | ((size == 2) & ((front & 0xffff) == ('N' | 'A' << 8)))};
-    size += read.negative;
-    const lanes zero_first = ((front & 0xff) == '0') | ((front & 0xffff) == ('-' | '0' << 8));
-
-    bytes digits[MOST_WORDS];
-    const bytes size_bytes = in_each_byte(size & 0x7f);
+    const uintptr_t empty = -(uintptr_t)(cell.size == 0);
+    const char *const text = (const char *)(((uintptr_t)cell.data & ~empty) | ((uintptr_t)(nothing + RF_PADDING) & empty));
+    memcpy((char *)rows->front + WORD * row, text, WORD);
+    memcpy((char *)rows->size + WORD * row, &(int64_t){(int64_t)cell.size}, WORD);
     for (size_t i = 0; i < word_count; i++)
-        digits[i] = ((bytes)load_words(ends, -(ptrdiff_t)(WORD * (i + 1))) ^ '0') & (bytes)(size_bytes > distances(i));
-    if (mark != 0)
-        read.mark = close_up(digits, word_count, mark);
-
-    bytes wrong = {0};
-    words value = {0};
-    read.plain = (size <= (int64_t)(word_count * WORD)) & (size + (read.mark > 0) > 0);
-    for (size_t i = word_count; i-- > 0;) {
-        wrong |= (bytes)(digits[i] > 9) | (bytes)(digits[i] < 0);
-        value = value * 100000000 + digits_value(digits[i]);
-        if (i == MOST_WORDS - 1)
-            read.plain &= (lanes)value < INT64_MAX / INT64_C(10000000000000000);
-    }
-    read.plain &= (lanes)wrong == 0;
-    read.digits = (lanes)value;
-    read.seen = seen_in(&read, size, zero_first, mark) & read.plain;
-    return read;
+        memcpy((char *)rows->back[i] + WORD * row, text + cell.size - WORD * (i + 1), WORD);
 }
 
-INLINE void store_ints(const numbers *read, void *values)
+INLINE void load_cells(tile *rows, const rf_text *cells, size_t count, size_t word_count)
 {
-    const lanes signed_value = (read->digits ^ read->negative) - read->negative;
-    const lanes result = choose(read->missing, (lanes){0} + RF_MISSING_INT, signed_value);
-    memcpy(values, &result, sizeof result);
+    rows->groups = (count + PLAIN_LANES - 1) / PLAIN_LANES;
+    for (size_t row = 0; row < count; row++)
+        load_cell(rows, row, cells[row], word_count);
+    for (size_t row = count; row % PLAIN_LANES != 0; row++)
+        load_cell(rows, row, RF_MISSING_TEXT, word_count);
 }
 
-/* Returns the lanes that it could not convert. */
-INLINE lanes store_reals(const numbers *read, size_t word_count, double *values)
+/* Clears what comes before each number, and finds its mark, which is 0 for whole numbers. */
+INLINE void find_digits(tile *rows, size_t word_count, char mark)
+{
+    for (size_t group = 0; group < rows->groups; group++) {
+        rows->size[group] += is_negative(rows->front[group]);
+        const bytes size = in_each_byte(rows->size[group] & 0x7f);
+        bytes places = {0};
+        for (size_t i = 0; i < word_count; i++) {
+            const bytes digits = ((bytes)rows->back[i][group] ^ '0') & (bytes)(size > distances(i));
+            places |= (bytes)(digits == (int8_t)(mark ^ '0')) & (distances(i) + 1);
+            rows->back[i][group] = (lanes)digits;
+        }
+        rows->mark[group] = mark != 0 ? or_of_bytes(places) : (lanes){0};
+    }
+}
+
+/* Moves the digits before the mark one place on, over it. A second mark stays, as a wrong digit. */
+INLINE void close_up(tile *rows, size_t word_count)
+{
+    for (size_t group = 0; group < rows->groups; group++) {
+        const bytes kept = (bytes)((unsigned_bytes)in_each_byte(rows->mark[group]) - 1) & 0x7f;
+        for (size_t i = 0; i < word_count; i++) {
+            const words digits = (words)rows->back[i][group];
+            const words carried = i + 1 < word_count ? (words)rows->back[i + 1][group] >> 56 : (words){0};
+            rows->back[i][group] = choose((lanes)(kept > distances(i)), (lanes)digits, (lanes)(digits << 8 | carried));
+        }
+    }
+}
+
+INLINE void add_up(tile *rows, size_t word_count)
+{
+    for (size_t group = 0; group < rows->groups; group++) {
+        const lanes size = rows->size[group];
+        lanes plain = (size < (int64_t)(word_count * WORD) + 1) & (size + (rows->mark[group] > 0) > 0);
+        words wrong = {0};
+        words value = {0};
+        for (size_t i = word_count; i-- > 0;) {
+            const words digits = (words)rows->back[i][group];
+            wrong |= digits | (digits + UINT64_C(0x7676767676767676));
+            value = value * 100000000 + digits_value((bytes)digits);
+            if (i == MOST_WORDS - 1)
+                plain &= (lanes)value < INT64_MAX / INT64_C(10000000000000000);
+        }
+        rows->plain[group] = plain & ((wrong & UINT64_C(0x8080808080808080)) == 0);
+        rows->digits[group] = (lanes)value & rows->plain[group];
+    }
+}
+
+INLINE uint32_t seen_in(const tile *rows, char mark)
+{
+    lanes whole = {0};
+    lanes code = {0};
+    lanes sure = {0};
+    lanes unsure = {0};
+    for (size_t group = 0; group < rows->groups; group++) {
+        const lanes front = rows->front[group];
+        const lanes plain = rows->plain[group];
+        const lanes zero_first = ((front & 0xff) == '0') | ((front & 0xffff) == ('-' | '0' << 8));
+        const lanes place = mark != 0 ? rows->mark[group] : (lanes){0};
+        const lanes before = rows->size[group] - place;
+        const lanes could_be_thousands = (place == 4) & (before > 0) & (before < 4) & ~zero_first;
+        code |= plain & zero_first & (before > 1);
+        whole |= plain & (place == 0);
+        unsure |= plain & could_be_thousands;
+        sure |= plain & (place > 0) & ~could_be_thousands;
+    }
+    const bool point = mark == '.';
+    return (any(whole) ? SEEN_WHOLE : 0U) | (any(code) ? SEEN_CODE : 0U) |
+           (any(sure) ? SEEN_REAL | (point ? SEEN_DECIMAL_POINT : SEEN_DECIMAL_COMMA) : 0U) |
+           (any(unsure) ? (point ? SEEN_UNSURE_POINT : SEEN_UNSURE_COMMA) : 0U);
+}
+
+/* Whether the digits and the powers of ten are exact doubles, whose quotients round rightly. */
+INLINE bool divides_exactly(const tile *rows)
+{
+    lanes too_long = {0};
+    for (size_t group = 0; group < rows->groups; group++)
+        too_long |= (rows->digits[group] >= INT64_C(1) << 52) | (rows->mark[group] > 23);
+    return !any(too_long);
+}
+
+/* Replaces the digits by the bits of their reals. */
+INLINE void scale_digits(tile *rows, size_t word_count)
 {
     static const double scales[32] = {1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
                                       1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1, 1, 1, 1, 1, 1, 1, 1};
-    const lanes mark = read->mark;
-    const reals scale = {scales[mark[0]], scales[mark[1]], scales[mark[2]], scales[mark[3]]};
-    /* Digits below 2^52 and powers up to 1e22 are exact doubles, so their quotient rounds rightly. */
-    const reals offset = (reals){0} + 0x1p52;
-    reals size = ((reals)(read->digits | (lanes)offset) - offset) / scale;
-    lanes failures = {0};
-    if (word_count > 1 && any(read->plain & ((read->digits >= INT64_C(1) << 52) | (mark > 23)))) {
-        const lanes exponents = (mark == 0) + 1 - mark;
-        int64_t given[2][PLAIN_LANES];
-        memcpy(given[0], &read->digits, sizeof(lanes));
-        memcpy(given[1], &exponents, sizeof(lanes));
-        if (!reals_from_digits((const uint64_t *)given[0], given[1], PLAIN_LANES, values))
-            failures = ~failures;
-        size = (reals){values[0], values[1], values[2], values[3]};
+    if (word_count > 1 && !divides_exactly(rows)) {
+        lanes *const exponents = rows->back[0];
+        for (size_t group = 0; group < rows->groups; group++)
+            exponents[group] = (rows->mark[group] == 0) + 1 - rows->mark[group];
+        if (!reals_from_digits(rows->digits, exponents, rows->groups * PLAIN_LANES))
+            memset(rows->plain, 0, sizeof rows->plain);
+        return;
     }
-    const lanes result = choose(read->missing, (lanes)((reals){0} + RF_MISSING_REAL), (lanes)size | (read->negative & INT64_MIN));
-    memcpy(values, &result, sizeof result);
-    return failures;
+    const reals offset = (reals){0} + 0x1p52;
+    for (size_t group = 0; group < rows->groups; group++) {
+        const lanes *const mark = &rows->mark[group];
+        const reals scale = {scales[(*mark)[0]], scales[(*mark)[1]], scales[(*mark)[2]], scales[(*mark)[3]]};
+        rows->digits[group] = (lanes)(((reals)(rows->digits[group] | (lanes)offset) - offset) / scale);
+    }
+}
+
+INLINE void store_values(tile *rows, plain_column *column, size_t first, bool real)
+{
+    char *const values = (char *)column->values + WORD * first;
+    const lanes missing_value = real ? (lanes)((reals){0} + RF_MISSING_REAL) : (lanes){0} + RF_MISSING_INT;
+    lanes all_done = ~(lanes){0};
+    for (size_t group = 0; group < rows->groups; group++) {
+        const lanes negative = is_negative(rows->front[group]);
+        const lanes size = rows->digits[group];
+        const lanes missing = is_missing(rows, group);
+        const lanes value = choose(missing, missing_value, real ? size | (negative & INT64_MIN) : (size ^ negative) - negative);
+        memcpy(values + group * sizeof value, &value, sizeof value);
+        all_done &= rows->plain[group] |= missing;
+    }
+    for (size_t row = 0; any(~all_done) && row < rows->groups * PLAIN_LANES; row++)
+        if (!rows->plain[row / PLAIN_LANES][row % PLAIN_LANES])
+            column->others[column->other_count++] = (uint16_t)(first + row);
 }
 
 INLINE uint32_t read_column(plain_column *column, size_t word_count, char mark)
 {
-    const rf_text *const cells = column->cells;
-    const size_t rows = column->rows;
-    double *const values = column->values;
-    rf_text tail[PLAIN_LANES] = {{0}};
-    memcpy(tail, cells + rows - rows % PLAIN_LANES, rows % PLAIN_LANES * sizeof *cells);
-    lanes seen = {0};
-    for (size_t row = 0; row < rows; row += PLAIN_LANES) {
-        const numbers read = read_numbers(row + PLAIN_LANES <= rows ? cells + row : tail, word_count, mark);
-        lanes other = ~read.plain;
-        if (mark == 0)
-            store_ints(&read, values + row);
-        else
-            other |= store_reals(&read, word_count, values + row);
-        other &= ~read.missing;
-        seen |= read.seen;
-        if (__builtin_expect(any(other), 0))
-            for (size_t i = 0; i < PLAIN_LANES; i++)
-                if (other[i])
-                    column->others[column->other_count++] = (uint16_t)(row + i);
+    uint32_t seen = 0;
+    tile rows;
+    for (size_t first = 0; first < column->rows; first += TILE_ROWS) {
+        load_cells(&rows, column->cells + first, MIN(column->rows - first, TILE_ROWS), word_count);
+        find_digits(&rows, word_count, mark);
+        if (mark != 0)
+            close_up(&rows, word_count);
+        add_up(&rows, word_count);
+        seen |= seen_in(&rows, mark);
+        if (mark != 0)
+            scale_digits(&rows, word_count);
+        store_values(&rows, column, first, mark != 0);
     }
-    return (uint32_t)(seen[0] | seen[1] | seen[2] | seen[3]);
+    return seen;
 }
 
 INLINE uint32_t read_at_width(plain_column *column, char mark)

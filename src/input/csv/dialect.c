@@ -241,7 +241,7 @@ static void expect_repeats(csv_dialect *dialect, size_t top)
     const rf_text line = head->records[top].text;
     if (dialect->width == 1 && head_column_kinds(head, top + 1, 0) & SEEN_TEXT)
         return;
-    const size_t size = MIN(line.size - (line.data[0] == '"'), sizeof(uint64_t));
+    const size_t size = MIN(line.size, sizeof(uint64_t));
     dialect->header = head_cells(head, top);
     dialect->shape.header_mask =
         size == sizeof(uint64_t) ? UINT64_MAX : (UINT64_C(1) << 8 * size) - 1;

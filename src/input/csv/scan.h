@@ -26,6 +26,7 @@ typedef struct {
     size_t quoted_line_ends; /* in them */
     bool broken;             /* the next record has text after a closing quote */
     bool doubled_quotes;     /* false only if there are none */
+    bool bare; /* true only if it has no padding and no quotes */
     bool non_ascii;
 } csv_index;
 
@@ -51,11 +52,11 @@ typedef struct {
     uint8_t bytes[256];
 } row_shape;
 
-/* A line's first eight bytes, ignoring a leading quote and letter case. */
+/* A line's first eight bytes, ignoring letter case. */
 static inline uint64_t line_prefix(const char *line)
 {
     uint64_t word = 0;
-    memcpy(&word, line + (line[0] == '"'), sizeof word);
+    memcpy(&word, line, sizeof word);
     return word | UINT64_C(0x2020202020202020);
 }
 

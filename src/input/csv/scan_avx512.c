@@ -25,6 +25,11 @@ TARGET static inline uint64_t equal_bits(block bytes, char byte)
     return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte));
 }
 
+TARGET static inline uint64_t low_bits(block bytes)
+{
+    return _mm512_cmpgt_epi8_mask(_mm512_set1_epi8('#'), bytes);
+}
+
 TARGET static inline bool is_plain(block bytes)
 {
     return (high_bits(bytes) | equal_bits(bytes, '"') | equal_bits(bytes, '\r')) == 0;

@@ -42,6 +42,13 @@ static inline uint64_t equal_bits(block bytes, char byte)
     return high_bits(bytes);
 }
 
+static inline uint64_t low_bits(block bytes)
+{
+    for (int i = 0; i < 4; i++)
+        bytes.parts[i] = (lanes)(bytes.parts[i] < '#');
+    return high_bits(bytes);
+}
+
 static inline bool is_plain(block bytes)
 {
     lanes rare = {0};

@@ -5,7 +5,8 @@
  *   block, load_block  64 bytes
  *   equal_bits         a bit for each of them that equals a byte
  *   high_bits          a bit for each that is not ASCII
- *   is_plain           whether all are ASCII, and none a quote or CR
+ *   low_bits           a bit for each that is not ASCII, or comes before '#': blanks, quotes, line ends
+ *   is_plain            whether all are ASCII, and none a quote or CR
  *   prefix_xor         each bit, xored with all those below it
  *   nth_bit            the position of a word's nth set bit, from 0
  */
@@ -128,19 +129,25 @@ INLINE bool scan_block(csv_index *index, scan_state *state, block bytes, uint32_
     return wrong == 0;
 }
 
-/* The blocks before the first quote, CR or other script take half the work. */
-INLINE uint32_t scan_plain_blocks(const csv_index *index, scan_state *state, uint32_t whole)
+INLINE bool is_bare(block bytes, uint64_t separators)
+{
+    return (low_bits(bytes) & ~separators) == 0;
+}
+
+/* The blocks before the first quote, CR or other script take half the work. If `bare`, it stops at
+ * the first blank too. */
+INLINE uint32_t scan_plain_blocks(const csv_index *index, scan_state *state, uint32_t at, uint32_t whole, bool bare)
 {
     const char *const text = index->text.data;
     const char delimiter = index->delimiter;
     const uint32_t *const full = index->ends + MOST_SCANNED_RECORDS;
-    uint32_t at = 0;
     for (; at < whole && state->ends < full; at += SCAN_BLOCK) {
         const block bytes = load_block(text + at);
-        if (!is_plain(bytes))
-            break;
         const uint64_t ends = equal_bits(bytes, '\n');
-        record_block(state, at, equal_bits(bytes, delimiter) | ends, ends);
+        const uint64_t separators = equal_bits(bytes, delimiter) | ends;
+        if (!(bare ? is_bare(bytes, separators) : is_plain(bytes)))
+            break;
+        record_block(state, at, separators, ends);
     }
     state->after_separator = at == 0 || text[at - 1] == delimiter || text[at - 1] == '\n';
     return at;
@@ -155,7 +162,7 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
                         .separators = index->separators,
                         .before = index->before,
                         .ends = index->ends};
-    uint32_t at = delimiter == ' ' ? 0 : scan_plain_blocks(index, &state, whole);
+    
 
     char tail[SCAN_BLOCK];
     memset(tail, delimiter == 'x' ? 'y' : 'x', sizeof tail);
@@ -163,6 +170,14 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
     if (final && text.size > 0 && !is_line_end(text.data[text.size - 1]))
         tail[text.size - whole] = '\n';
 
+    uint32_t at = 0;
+    index->bare = false;
+    if (delimiter != ' ') {
+        const block last = load_block(tail);
+        at = scan_plain_blocks(index, &state, at, whole, true);
+        index->bare = at == whole && is_bare(last, equal_bits(last, delimiter) | equal_bits(last, '\n'));
+        at = scan_plain_blocks(index, &state, at, whole, false);
+    }
     bool sound = true;
     for (; sound && at <= whole && state.ends < full; at += SCAN_BLOCK)
         sound = scan_block(index, &state, load_block(at < whole ? text.data + at : tail), at,
@@ -270,7 +285,7 @@ INLINE void skip_to_field(const csv_index *index, const gathering *from, uint32_
 }
 
 /* Returns the kinds of byte that the cells start and end with. */
-INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t field, rf_text *cells)
+INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t field, rf_text *cells, bool look)
 {
     const char *const text = index->text.data;
     const char *const bitmap = (const char *)index->separators;
@@ -288,6 +303,7 @@ INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t
         cells[row].data = (const char *)((uintptr_t)(text + start) & -(uintptr_t)(size > 0));
         cells[row].size = size;
         
+            if (look)
             edges |= bytes[(uint8_t)text[start]] | bytes[(uint8_t)text[start + size - 1]];
     }
     return edges;
@@ -299,7 +315,9 @@ TARGET static void gather(const csv_index *index, gathering *from, uint32_t fiel
     if (field > from->next_field)
         skip_to_field(index, from, field);
     from->next_field = field + 1;
-    if (cut_cells(index, from, field, cells) & BYTE_WRAPS)
+    if (index->bare)
+        cut_cells(index, from, field, cells, false);
+    else if (cut_cells(index, from, field, cells, true) & BYTE_WRAPS)
         unwrap_cells(index, from, cells);
     for (size_t row = 0; from->bare_na_is_missing && row < from->count; row++)
         if (cells[row].size == 2 && memcmp(cells[row].data, "NA", 2) == 0 && cells[row].data[2] != '"')
