@@ -24,23 +24,37 @@ START_TEST(fast_and_general_conversions_agree)
 }
 END_TEST
 
-START_TEST(reals_are_rounded_as_strtod_does)
+static void check_real(const char *spelling)
 {
     const reading how = {.type = RF_REAL, .decimal = '.'};
+    char room[ROOM] = {0};
+    const rf_text cell = {room + RF_PADDING, snprintf(room + RF_PADDING, RF_PADDING, "%s", spelling)};
+    double got[1 + PLAIN_LANES] = {0};
+    plain_column column = {&cell, 1, got, &(uint16_t){0}, 0};
+    read_plain_cells(&column, &how, cpu_widest());
+    if (column.other_count > 0 || got[0] != strtod(spelling, NULL))
+        ck_abort_msg("%s gave %.17g", spelling, got[0]);
+}
+
+START_TEST(reals_are_rounded_as_strtod_does)
+{
     uint64_t seed = 2;
     for (size_t trial = 0; trial < TRIALS; trial++) {
-        char room[ROOM] = {0};
-        char *const text = room + RF_PADDING;
-        const int whole = (int)random_below(&seed, 12);
+        char text[ROOM];
+        const int whole = (int)random_below(&seed, 22) - 3;
         const double value = ((double)random_next(&seed) / 0x1p63 - 1) * pow(10, whole);
-        const int decimals = (int)random_below(&seed, 19 - whole);
-        const rf_text cell = {text, snprintf(text, RF_PADDING, "%.*f", decimals, value)};
-        double got[1 + PLAIN_LANES] = {0};
-        plain_column column = {&cell, 1, got, &(uint16_t){0}, 0};
-        read_plain_cells(&column, &how, cpu_widest());
-        if (column.other_count > 0 || got[0] != strtod(text, NULL))
-            ck_abort_msg("%s gave %.17g", text, got[0]);
+        snprintf(text, sizeof text, "%.*f", (int)random_below(&seed, 19 - whole), value);
+        check_real(text);
+
+        /* Halfway between two doubles, or as near to that as 18 digits come. */
+        const long double halfway = ((long double)value + nextafter(value, 0)) / 2;
+        snprintf(text, sizeof text, "%.*Lf", 18 - whole, halfway);
+        check_real(text);
     }
+    check_real("9007199254740993");
+    check_real("9007199254740995");
+    check_real("4503599627370496.5");
+    check_real("4503599627370497.5");
 }
 END_TEST
 

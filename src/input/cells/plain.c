@@ -4,14 +4,14 @@
  */
 #include "input/cells/cells.h"
 
-#include "base/bridge/from_chars.h"
+
 #include "base/memory.h"
 #include "base/parse.h"
 
 #pragma GCC diagnostic ignored "-Wpsabi" /* vectors are only passed to inlined functions */
 #define INLINE static inline __attribute__((always_inline))
 
-enum { WORD = 8, MOST_WORDS = 3, GROUPS = 32, TILE_ROWS = GROUPS * PLAIN_LANES };
+enum { WORD = 8, MOST_WORDS = 3, MOST_DECIMALS = 21, GROUPS = 32, TILE_ROWS = GROUPS * PLAIN_LANES };
 
 /* As a condition, a lane is all ones or all zeros. */
 typedef int64_t lanes __attribute__((vector_size(PLAIN_LANES * WORD)));
@@ -145,7 +145,7 @@ INLINE void add_up(tile *rows, size_t word_count)
             wrong |= digits | (digits + UINT64_C(0x7676767676767676));
             value = value * 100000000 + digits_value((bytes)digits);
             if (i == MOST_WORDS - 1)
-                plain &= (lanes)value < INT64_MAX / INT64_C(10000000000000000);
+                plain &= ((lanes)value < INT64_MAX / INT64_C(10000000000000000)) & (rows->mark[group] < MOST_DECIMALS + 2);
         }
         rows->plain[group] = plain & ((wrong & UINT64_C(0x8080808080808080)) == 0);
         rows->digits[group] = (lanes)value & rows->plain[group];
@@ -176,33 +176,41 @@ INLINE uint32_t seen_in(const tile *rows, char mark)
            (any(unsure) ? (point ? SEEN_UNSURE_POINT : SEEN_UNSURE_COMMA) : 0U);
 }
 
-/* Whether the digits and the powers of ten are exact doubles, whose quotients round rightly. */
-INLINE bool divides_exactly(const tile *rows)
+/* For lanes below 2^52. */
+INLINE reals to_reals(words small)
 {
-    lanes too_long = {0};
-    for (size_t group = 0; group < rows->groups; group++)
-        too_long |= (rows->digits[group] >= INT64_C(1) << 52) | (rows->mark[group] > 23);
-    return !any(too_long);
+    const reals offset = (reals){0} + 0x1p52;
+    return (reals)(small | (words)offset) - offset;
+}
+
+/*
+ * digits / scale, rounded rightly although the digits may not fit a double. The first quotient is
+ * corrected by its exact remainder. That leaves an error near 2^-51 of the last place, while a
+ * quotient by 10^k is either a tie, which is computed exactly, or 1 / (2 * 5^k) of a place from one.
+ */
+INLINE reals divide_long(words digits, reals scale)
+{
+    const reals high = to_reals(digits >> 32) * 0x1p32;
+    const reals low = to_reals(digits & UINT32_MAX);
+    const reals rounded = high + low;
+    const reals quotient = rounded / scale;
+    reals remainder = {0};
+    for (size_t i = 0; i < PLAIN_LANES; i++)
+        remainder[i] = __builtin_fma(-quotient[i], scale[i], rounded[i]);
+    return quotient + (remainder + ((high - rounded) + low)) / scale;
 }
 
 /* Replaces the digits by the bits of their reals. */
 INLINE void scale_digits(tile *rows, size_t word_count)
 {
     static const double scales[32] = {1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
-                                      1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1, 1, 1, 1, 1, 1, 1, 1};
-    if (word_count > 1 && !divides_exactly(rows)) {
-        lanes *const exponents = rows->back[0];
-        for (size_t group = 0; group < rows->groups; group++)
-            exponents[group] = (rows->mark[group] == 0) + 1 - rows->mark[group];
-        if (!reals_from_digits(rows->digits, exponents, rows->groups * PLAIN_LANES))
-            memset(rows->plain, 0, sizeof rows->plain);
-        return;
-    }
-    const reals offset = (reals){0} + 0x1p52;
+                                      1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    const int64_t *const marks = (const int64_t *)rows->mark;
     for (size_t group = 0; group < rows->groups; group++) {
-        const lanes *const mark = &rows->mark[group];
-        const reals scale = {scales[(*mark)[0]], scales[(*mark)[1]], scales[(*mark)[2]], scales[(*mark)[3]]};
-        rows->digits[group] = (lanes)(((reals)(rows->digits[group] | (lanes)offset) - offset) / scale);
+        const int64_t *const mark = marks + group * PLAIN_LANES;
+        const reals scale = {scales[mark[0]], scales[mark[1]], scales[mark[2]], scales[mark[3]]};
+        const words digits = (words)rows->digits[group];
+        rows->digits[group] = (lanes)(word_count == 1 ? to_reals(digits) / scale : divide_long(digits, scale));
     }
 }
 
@@ -260,7 +268,7 @@ INLINE uint32_t read_any_numbers(plain_column *column, const reading *how)
 }
 
 #if defined(__x86_64__)
-TARGET_AVX2 static uint32_t read_numbers_with_avx2(plain_column *column, const reading *how)
+__attribute__((target("avx2,fma"))) static uint32_t read_numbers_with_avx2(plain_column *column, const reading *how)
 {
     return read_any_numbers(column, how);
 }
@@ -287,7 +295,7 @@ uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level le
     if (how->type == RF_TIME)
         return read_times(column);
 #if defined(__x86_64__)
-    if (level >= CPU_AVX2)
+    if (level >= CPU_AVX2 && __builtin_cpu_supports("fma"))
         return read_numbers_with_avx2(column, how);
 #endif
     (void)level;

@@ -21,7 +21,7 @@ INLINE uint32_t count_bits(uint64_t bits)
 
 INLINE uint32_t first_bit(uint64_t bits)
 {
-    return bits != 0 ? (uint32_t)__builtin_ctzll(bits) : 64;
+    return (uint32_t)__builtin_ctzll(bits);
 }
 
 /* ---- Scanning ---- */
@@ -43,24 +43,25 @@ typedef struct {
     uint32_t quoted_line_ends;
 } scan_state;
 
-INLINE void record_block(scan_state *state, uint32_t at, uint64_t separators, uint64_t ends)
+INLINE void record_block(scan_state *state, size_t at, uint64_t separators, uint64_t ends)
 {
     state->separators[at / SCAN_BLOCK] = separators;
     state->before[at / SCAN_BLOCK] = state->separator_count;
     state->separator_count += count_bits(separators);
 
     /* Writing more ends than there are costs less than a mispredicted loop. */
+    const uint64_t last = UINT64_C(1) << 63;
     uint32_t *next = state->ends;
     state->ends += count_bits(ends);
     for (int i = 0; i < 2; i++, ends &= ends - 1)
-        *next++ = at + first_bit(ends);
-    while (ends != 0)
+        *next++ = (uint32_t)at + first_bit(ends | last);
+    while (__builtin_expect(ends != 0, 0))
         for (int i = 0; i < 4; i++, ends &= ends - 1)
-            *next++ = at + first_bit(ends);
+            *next++ = (uint32_t)at + first_bit(ends | last);
 }
 
 /* Takes the quotes that are plain characters, as in `3" pipe`, out of `quotes`. */
-TARGET static uint64_t without_stray_quotes(const csv_index *index, uint32_t at, uint64_t quotes,
+TARGET static uint64_t without_stray_quotes(const csv_index *index, size_t at, uint64_t quotes,
                                             uint64_t may_open, uint64_t was_inside)
 {
     for (;;) {
@@ -78,7 +79,7 @@ TARGET static uint64_t without_stray_quotes(const csv_index *index, uint32_t at,
 }
 
 /* Of the bytes that follow a closing quote, the first that is more than padding, as a bit. */
-TARGET static uint64_t first_after_quote(const csv_index *index, uint32_t at, uint64_t doubtful)
+TARGET static uint64_t first_after_quote(const csv_index *index, size_t at, uint64_t doubtful)
 {
     for (; doubtful != 0 && at + first_bit(doubtful) < index->text.size; doubtful &= doubtful - 1)
         if (!quote_ends_field(index->text, at + first_bit(doubtful) - 1, index->delimiter))
@@ -87,7 +88,7 @@ TARGET static uint64_t first_after_quote(const csv_index *index, uint32_t at, ui
 }
 
 /* Any block. False if it stopped at a broken record. */
-INLINE bool scan_block(csv_index *index, scan_state *state, block bytes, uint32_t at,
+INLINE bool scan_block(csv_index *index, scan_state *state, block bytes, size_t at,
                        char delimiter)
 {
     const uint64_t cr = equal_bits(bytes, '\r');
@@ -136,7 +137,7 @@ INLINE bool is_bare(block bytes, uint64_t separators)
 
 /* The blocks before the first quote, CR or other script take half the work. If `bare`, it stops at
  * the first blank too. */
-INLINE uint32_t scan_plain_blocks(const csv_index *index, scan_state *state, uint32_t at, uint32_t whole, bool bare)
+INLINE size_t scan_plain_blocks(const csv_index *index, scan_state *state, size_t at, size_t whole, bool bare)
 {
     const char *const text = index->text.data;
     const char delimiter = index->delimiter;
@@ -156,7 +157,7 @@ INLINE uint32_t scan_plain_blocks(const csv_index *index, scan_state *state, uin
 INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
 {
     const rf_text text = index->text;
-    const uint32_t whole = (uint32_t)(text.size - text.size % SCAN_BLOCK);
+    const size_t whole = text.size - text.size % SCAN_BLOCK;
     const uint32_t *const full = index->ends + MOST_SCANNED_RECORDS;
     scan_state state = {.after_separator = 1,
                         .separators = index->separators,
@@ -170,7 +171,7 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
     if (final && text.size > 0 && !is_line_end(text.data[text.size - 1]))
         tail[text.size - whole] = '\n';
 
-    uint32_t at = 0;
+    size_t at = 0;
     index->bare = false;
     if (delimiter != ' ') {
         const block last = load_block(tail);
