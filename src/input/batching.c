@@ -157,7 +157,8 @@ sink *sink_create(const selection *columns, const read_options *options)
     }
     to->capacity = MAX(1, MIN(BATCH_ROWS, BATCH_BYTES / row_size));
     for (size_t i = 0; i < columns->count; i++)
-        to->outputs[i].values = xmalloc(to->capacity * output_value_size(&to->outputs[i]) + PLAIN_LANES * sizeof(double));
+        to->outputs[i].values = xmalloc(to->capacity * output_value_size(&to->outputs[i]) +
+                                        PLAIN_LANES * sizeof(double));
     return to;
 }
 

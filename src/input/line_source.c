@@ -3,7 +3,7 @@
 #include "input/encoding.h"
 
 /* Compilers vectorise the inner loop, whose counter cannot overflow. */
-static uint64_t count_byte(rf_text text, char byte)
+uint64_t count_byte(rf_text text, char byte)
 {
     enum { STRETCH = 240 };
     uint64_t count = 0;

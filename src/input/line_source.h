@@ -42,6 +42,7 @@ static inline rf_text next_line(line_cursor *lines)
 
 /* `text` must not end between a CR and its LF. */
 uint64_t count_line_ends(rf_text text);
+uint64_t count_byte(rf_text text, char byte);
 
 /* ---- A chunk's lines ---- */
 

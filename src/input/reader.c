@@ -138,8 +138,10 @@ static bool report_bad_rows(reader *rows, size_t count)
         const uint64_t line = rows->open.methods->row_line(rows->open.state, row);
         if (!to->skips_bad_rows) {
             rows->context.failed_line = line;
-            const bool droppable = !to->columns->refuses_unsure && !strstr(to->causes[row], "--encoding");
-            return fail("%s%s", to->causes[row], droppable ? "; --bad-rows skip drops such rows" : "");
+            const bool droppable =
+                !to->columns->refuses_unsure && !strstr(to->causes[row], "--encoding");
+            return fail("%s%s", to->causes[row],
+                        droppable ? "; --bad-rows skip drops such rows" : "");
         }
         if (rows->on_bad_row != NULL)
             rows->on_bad_row(rows->handler_context, line, to->causes[row]);

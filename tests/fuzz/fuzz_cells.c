@@ -7,7 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const read_options options[] = {{.decimal = ',', .date_format = "dmy"}, {.decimal = '.', .date_format = "mdy"}, {.date_format = "%d %b %Y %H:%M %z"}};
+    static const read_options options[] = {{.decimal = ',', .date_format = "dmy"},
+                                           {.decimal = '.', .date_format = "mdy"},
+                                           {.date_format = "%d %b %Y %H:%M %z"}};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         classify_cell((rf_text){(const char *)data, size}, &options[i]);
 

@@ -1,5 +1,6 @@
 /* Any bytes as delimited text: the portable scanner on the whole file, and the widest on chunks,
- * give the same rows, lines and offsets. The last two bytes choose the options and the chunk size. */
+ * give the same rows, lines and offsets. The last two bytes choose the options and the chunk size.
+ */
 #include "../unit/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -22,8 +23,13 @@ static uint64_t hash_of_lines(const buffer *dump)
 static uint64_t read_as(const char *scanner, rf_text file, uint8_t choices, uint64_t step)
 {
     static const char delimiters[] = {0, 0, 0, ',', ';', '\t', ' ', '|'};
-    trial run = {.options = {.format = FORMAT_CSV, .delimiter = delimiters[choices % 8], .no_header = choices & 8,
-                             .has_skip = choices & 16, .skip = choices >> 7, .skip_bad_rows = !(choices & 32)}, .show_lines = true};
+    trial run = {.options = {.format = FORMAT_CSV,
+                             .delimiter = delimiters[choices % 8],
+                             .no_header = choices & 8,
+                             .has_skip = choices & 16,
+                             .skip = choices >> 7,
+                             .skip_bad_rows = !(choices & 32)},
+                 .show_lines = true};
     setenv("RANKFOLD_SCANNER", scanner, 1);
     trial_add_file(&run, file.data, file.size);
     const char *const dump = trial_read(&run, step, step);
@@ -40,7 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     const rf_text file = {(const char *)data, size - 2};
     const uint64_t step = 1 + size / 64 + data[size - 1];
-    if (read_as("portable", file, data[size - 2], UINT64_MAX) != read_as("avx512", file, data[size - 2], step))
+    if (read_as("portable", file, data[size - 2], UINT64_MAX) !=
+        read_as("avx512", file, data[size - 2], step))
         abort();
     return 0;
 }

@@ -37,7 +37,8 @@ static inline void trial_add_file(trial *run, const char *data, size_t size)
     const int descriptor = run->descriptors[run->list.count] = memfd_create("trial", 0);
     if (descriptor < 0 || write(descriptor, data, size) != (ssize_t)size)
         abort();
-    run->files[run->list.count++] = (input_file){.path = xasprintf("/proc/self/fd/%d", descriptor), .size = size};
+    run->files[run->list.count++] =
+        (input_file){.path = xasprintf("/proc/self/fd/%d", descriptor), .size = size};
     run->list.files = run->files;
 }
 
@@ -77,7 +78,8 @@ static inline void dump_batch(trial *run, const rf_batch *batch)
 {
     for (size_t row = 0; row < batch->rows; row++) {
         if (run->show_lines)
-            buffer_printf(&run->dump, "%" PRIu64 "@%" PRIu64 " ", run->lines_before + reader_row_line(run->rows, row) + 1,
+            buffer_printf(&run->dump, "%" PRIu64 "@%" PRIu64 " ",
+                          run->lines_before + reader_row_line(run->rows, row) + 1,
                           reader_row_offset(run->rows, row));
         for (size_t i = 0; i < batch->column_count; i++) {
             dump_value(&run->dump, column_value(&batch->columns[i], row));
@@ -98,9 +100,11 @@ static inline bool trial_select(trial *run)
     static const column_request everything = {0};
     reader_destroy(run->rows);
     selection_destroy(run->columns);
-    run->columns = run->requests != NULL ? input_select(run->source, run->requests, run->request_count)
-                                         : input_select(run->source, &everything, 1);
-    run->rows = run->columns != NULL ? reader_create(run->source, run->columns, dump_bad_row, run) : NULL;
+    run->columns = run->requests != NULL
+                       ? input_select(run->source, run->requests, run->request_count)
+                       : input_select(run->source, &everything, 1);
+    run->rows =
+        run->columns != NULL ? reader_create(run->source, run->columns, dump_bad_row, run) : NULL;
     return run->rows != NULL;
 }
 
@@ -167,7 +171,8 @@ static inline read_status trial_read_file(trial *run, uint32_t file, uint64_t fi
     size_t count = 0;
     uint64_t begin = 0;
     do {
-        const uint64_t end = traits.splits ? begin + MIN(count == 0 ? first : step, size - begin) : size;
+        const uint64_t end =
+            traits.splits ? begin + MIN(count == 0 ? first : step, size - begin) : size;
         *ARRAY_PUSH(parts, count) = (chunk){begin, end, file, begin == 0, false};
         begin = end;
     } while (begin < size);
@@ -195,8 +200,8 @@ static inline const char *trial_read(trial *run, uint64_t first, uint64_t step)
         const rf_schema schema = selection_schema(run->columns);
         run->dump.size = 0;
         for (size_t i = 0; i < schema.count; i++)
-            buffer_printf(&run->dump, "%s:%s%c", schema.fields[i].name, type_name(schema.fields[i].type),
-                          i + 1 < schema.count ? '|' : '\n');
+            buffer_printf(&run->dump, "%s:%s%c", schema.fields[i].name,
+                          type_name(schema.fields[i].type), i + 1 < schema.count ? '|' : '\n');
         status = READ_END;
         for (uint32_t file = 0; status == READ_END && file < run->list.count; file++)
             status = trial_read_file(run, file, first, step);

@@ -28,7 +28,8 @@ static void check_real(const char *spelling)
 {
     const reading how = {.type = RF_REAL, .decimal = '.'};
     char room[ROOM] = {0};
-    const rf_text cell = {room + RF_PADDING, snprintf(room + RF_PADDING, RF_PADDING, "%s", spelling)};
+    const rf_text cell = {room + RF_PADDING,
+                          snprintf(room + RF_PADDING, RF_PADDING, "%s", spelling)};
     double got[1 + PLAIN_LANES] = {0};
     plain_column column = {&cell, 1, got, &(uint16_t){0}, 0};
     read_plain_cells(&column, &how, cpu_widest());
@@ -65,7 +66,8 @@ START_TEST(times_are_counted_as_gmtime_does)
         const time_t seconds = (time_t)random_below(&seed, 280000000000) - 30000000000;
         char text[ROOM];
         struct tm parts;
-        const rf_text cell = {text, strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &parts))};
+        const rf_text cell = {text,
+                              strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &parts))};
         int64_t got = 0;
         if (!parse_iso_time(cell, &got) || got != seconds * MICROSECONDS_A_SECOND)
             ck_abort_msg("%s", text);
@@ -75,13 +77,17 @@ END_TEST
 
 START_TEST(what_is_not_a_time_is_refused)
 {
-    static const char *const texts[] = {"2020-13-01", "2020-00-10", "2020-04-31", "1900-02-29", "2020-01-01 25:00:00",
-        "2020-01-01 10:61:00", "2020-01-01 ", "2020-01-01 10:00:00 x", "2020-01/01", "2020-01-01 13:00 PM"};
+    static const char *const texts[] = {
+        "2020-13-01",          "2020-00-10",          "2020-04-31",  "1900-02-29",
+        "2020-01-01 25:00:00", "2020-01-01 10:61:00", "2020-01-01 ", "2020-01-01 10:00:00 x",
+        "2020-01/01",          "2020-01-01 13:00 PM"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         int64_t unused = 0;
-        ck_assert_msg(!parse_iso_time((rf_text){texts[i], strlen(texts[i])}, &unused), "%s", texts[i]);
+        ck_assert_msg(!parse_iso_time((rf_text){texts[i], strlen(texts[i])}, &unused), "%s",
+                      texts[i]);
     }
 }
 END_TEST
 
-UNIT_MAIN("cells", fast_and_general_conversions_agree, reals_are_rounded_as_strtod_does, times_are_counted_as_gmtime_does, what_is_not_a_time_is_refused)
+UNIT_MAIN("cells", fast_and_general_conversions_agree, reals_are_rounded_as_strtod_does,
+          times_are_counted_as_gmtime_does, what_is_not_a_time_is_refused)

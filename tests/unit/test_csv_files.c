@@ -12,16 +12,19 @@ static void check_files(trial setup, const char *const *files, const char *expec
         for (const char *const *file = files; *file != NULL; file++)
             trial_add_file(&run, *file, strlen(*file));
         const char *const got = trial_read(&run, steps[i], steps[i]);
-        const bool refused = strncmp(expected, "error: ", 7) == 0 && strncmp(got, "error: ", 7) == 0;
+        const bool refused =
+            strncmp(expected, "error: ", 7) == 0 && strncmp(got, "error: ", 7) == 0;
         ck_assert_msg(refused ? strstr(got, expected + 7) != NULL : strcmp(got, expected) == 0,
-                      "line %d, chunks of %" PRIu64 ":\n%.900s\nnot\n%.900s", line, steps[i], got, expected);
+                      "line %d, chunks of %" PRIu64 ":\n%.900s\nnot\n%.900s", line, steps[i], got,
+                      expected);
         trial_free(&run);
     }
 }
 
 #define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define READS(file, expected) check_files((trial){0}, FILES(file), expected, __LINE__)
-#define READS_WITH(file, expected, ...) check_files((trial){__VA_ARGS__}, FILES(file), expected, __LINE__)
+#define READS_WITH(file, expected, ...)                                                            \
+    check_files((trial){__VA_ARGS__}, FILES(file), expected, __LINE__)
 #define ONLY(...) .requests = &(column_request){__VA_ARGS__}, .request_count = 1
 
 static const char clean[] = "k:text|v:int\na|1\nb|2\n";
@@ -123,8 +126,10 @@ START_TEST(quotes)
     READS("k,v\n\"\",1\n,2\n", "k:text|v:int\n|1\n_|2\n");
     READS("\"k\",\"v\"\n\"\",\"1\"\n", "k:text|v:int\n_|1\n");
     READS("k,v\na,1\n\"b,2\nc,3\n", "error: line 3: a quote is opened here and never closed");
-    READS("k,v\na,1\n\"b\"x,2\nc,3\n", "error: line 3: a quote is not closed, or has text after it");
-    READS("k\tv\n\"Weird\" Al\t1\n\"open\t2\nc\t3\n", "k:text|v:int\n\"Weird\" Al|1\n\"open|2\nc|3\n");
+    READS("k,v\na,1\n\"b\"x,2\nc,3\n",
+          "error: line 3: a quote is not closed, or has text after it");
+    READS("k\tv\n\"Weird\" Al\t1\n\"open\t2\nc\t3\n",
+          "k:text|v:int\n\"Weird\" Al|1\n\"open|2\nc|3\n");
 }
 END_TEST
 
@@ -134,8 +139,12 @@ START_TEST(missing_values)
           "k:text|v:int\na|_\nb|_\nc|_\nd|_\ne|_\nf|_\ng|_\nh|1\n");
     READS("k,v\nNA,1\n,2\nZA,3\n", "k:text|v:int\nNA|1\n_|2\nZA|3\n");
     READS("\"k\",\"v\"\n\"NA\",1\nNA,NA\n", "k:text|v:int\nNA|1\n_|_\n");
-    READS_WITH("k,v\n-99,-99\nb,2\n", "k:text|v:int\n_|_\nb|2\n", .options = {.nulls = FILES("-99"), .null_count = 1});
-    READS_WITH("k,v\na,1\nb,***\n", "error: line 3: column 'v' holds '***', which is not a number (if it means missing, name it with --null)", ONLY(.name = "v", .number = true));
+    READS_WITH("k,v\n-99,-99\nb,2\n", "k:text|v:int\n_|_\nb|2\n",
+               .options = {.nulls = FILES("-99"), .null_count = 1});
+    READS_WITH("k,v\na,1\nb,***\n",
+               "error: line 3: column 'v' holds '***', which is not a number (if it means missing, "
+               "name it with --null)",
+               ONLY(.name = "v", .number = true));
 }
 END_TEST
 
@@ -144,11 +153,15 @@ START_TEST(codes_stay_text)
     READS("v\n0420\n420\n", "v:text\n0420\n420\n");
     READS("v\n12345678901234567890\n1\n", "v:text\n12345678901234567890\n1\n");
     READS("v\n-9223372036854775808\n", "v:text\n-9223372036854775808\n");
-    READS("v\n9223372036854775807\n-9223372036854775807\n", "v:int\n9223372036854775807\n-9223372036854775807\n");
-    READS("a,b,c\n192.168.100.200,+4915112345678,12e3456\n", "a:text|b:text|c:text\n192.168.100.200|+4915112345678|12e3456\n");
+    READS("v\n9223372036854775807\n-9223372036854775807\n",
+          "v:int\n9223372036854775807\n-9223372036854775807\n");
+    READS("a,b,c\n192.168.100.200,+4915112345678,12e3456\n",
+          "a:text|b:text|c:text\n192.168.100.200|+4915112345678|12e3456\n");
     READS_WITH("v\n0900\n", "v:int\n900\n", ONLY(.name = "v", .number = true));
-    READS_WITH("v\n12.0\n12.5\n", "error: line 3: column 'v' holds '12.5', which is not a whole", ONLY(.name = "v", .type = RF_INT));
-    READS_WITH("v\n12\n", "v:text\n12\n", .options = {.types = &(type_override){"V", RF_TEXT}, .type_count = 1});
+    READS_WITH("v\n12.0\n12.5\n", "error: line 3: column 'v' holds '12.5', which is not a whole",
+               ONLY(.name = "v", .type = RF_INT));
+    READS_WITH("v\n12\n", "v:text\n12\n",
+               .options = {.types = &(type_override){"V", RF_TEXT}, .type_count = 1});
 }
 END_TEST
 
@@ -166,32 +179,48 @@ START_TEST(decimal_marks_and_thousands)
     READS("k;v\na;7\nb;1.234\n", "error: --decimal");
     READS_WITH("k;v\na;1,234\n", "k:text|v:int\na|1234\n", .options.decimal = '.');
     READS_WITH("k;v\na;1,234\n", "k:text|v:real\na|1.234\n", .options.decimal = ',');
-    check_files((trial){0}, FILES("k,v\na,1.5\n", "k;v\nb;2,5\n"), "k:text|v:real\na|1.5\nb|2.5\n", __LINE__);
+    check_files((trial){0}, FILES("k,v\na,1.5\n", "k;v\nb;2,5\n"), "k:text|v:real\na|1.5\nb|2.5\n",
+                __LINE__);
 }
 END_TEST
 
 START_TEST(dates_and_times)
 {
-    static const char *const spellings[] = {"2020-01-31 14:05:00", "2020-01-31T14:05:00Z", "2020-01-31T16:05:00.000+02:00",
-        "2020-01-31 14:05", "2020/1/31 14:05", "31/01/2020 14:05", "1/31/20 2:05 PM", "31.01.2020 14:05:00",
-        "31 Jan 2020 14:05", "31-JAN-20 14:05", "January 31, 2020 2:05pm", "Fri, 31 Jan 2020 14:05:00 GMT",
-        "31/Jan/2020:07:05:00 -0700", "2020-01-31 14:05:00 UTC"};
+    static const char *const spellings[] = {"2020-01-31 14:05:00",
+                                            "2020-01-31T14:05:00Z",
+                                            "2020-01-31T16:05:00.000+02:00",
+                                            "2020-01-31 14:05",
+                                            "2020/1/31 14:05",
+                                            "31/01/2020 14:05",
+                                            "1/31/20 2:05 PM",
+                                            "31.01.2020 14:05:00",
+                                            "31 Jan 2020 14:05",
+                                            "31-JAN-20 14:05",
+                                            "January 31, 2020 2:05pm",
+                                            "Fri, 31 Jan 2020 14:05:00 GMT",
+                                            "31/Jan/2020:07:05:00 -0700",
+                                            "2020-01-31 14:05:00 UTC"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         char *const file = xasprintf("k;t\na;%s\nb;NA\n", spellings[i]);
         READS(file, "k:text|t:time\na|2020-01-31 14:05:00\nb|_\n");
         free(file);
     }
     READS("t\n01/02/2020\n13/02/2020\n", "t:time\n2020-02-01 00:00:00\n2020-02-13 00:00:00\n");
-    READS("t,u\n01/02/2020,01/13/2020\n", "t:time|u:time\n2020-01-02 00:00:00|2020-01-13 00:00:00\n");
-    READS("t\n01/01/2020\n01/02/2020\n", "error: line 3: column 't' holds '01/02/2020', and nothing settles");
+    READS("t,u\n01/02/2020,01/13/2020\n",
+          "t:time|u:time\n2020-01-02 00:00:00|2020-01-13 00:00:00\n");
+    READS("t\n01/01/2020\n01/02/2020\n",
+          "error: line 3: column 't' holds '01/02/2020', and nothing settles");
     READS("t,u\n2021-02-29,1.2.10\n", "t:text|u:text\n2021-02-29|1.2.10\n");
     READS_WITH("t\n01/02/2020\n", "t:time\n2020-02-01 00:00:00\n", .options.date_format = "dmy");
-    READS_WITH("t\n2020 week day 032\n", "t:time\n2020-02-01 00:00:00\n", .options = {.date_format = "%Y week day %j", .delimiter = ','});
-    READS_WITH("t\n20200201\n", "t:time\n2020-02-01 00:00:00\n", .options.date_format = "%Y%m%d", ONLY(.name = "t", .type = RF_TIME));
+    READS_WITH("t\n2020 week day 032\n", "t:time\n2020-02-01 00:00:00\n",
+               .options = {.date_format = "%Y week day %j", .delimiter = ','});
+    READS_WITH("t\n20200201\n", "t:time\n2020-02-01 00:00:00\n", .options.date_format = "%Y%m%d",
+               ONLY(.name = "t", .type = RF_TIME));
 }
 END_TEST
 
-static void check_late_row(const char *header, const char *row, const char *late, const char *names, const char *read_row, const char *read_late)
+static void check_late_row(const char *header, const char *row, const char *late, const char *names,
+                           const char *read_row, const char *read_late)
 {
     buffer file = {0};
     buffer expected = {0};
@@ -214,19 +243,33 @@ START_TEST(a_late_cell_decides_for_the_whole_column)
     check_late_row("k,v\n", "a,\n", "a,1\n", "k:text|v:int\n", "a|_\n", "a|1\n");
     check_late_row("k;v\n", "a;1,250\n", "a;0,5\n", "k:text|v:real\n", "a|1.25\n", "a|0.5\n");
     check_late_row("k,\n", "a,\n", "a,late\n", "k:text|c2:text\n", "a|_\n", "a|late\n");
-    check_late_row("t\n", "1/2/20\n", "13/2/20\n", "t:time\n", "2020-02-01 00:00:00\n", "2020-02-13 00:00:00\n");
+    check_late_row("t\n", "1/2/20\n", "13/2/20\n", "t:time\n", "2020-02-01 00:00:00\n",
+                   "2020-02-13 00:00:00\n");
 }
 END_TEST
 
 START_TEST(only_the_bad_rows_are_skipped)
 {
-    trial run = {.options = {.format = FORMAT_CSV, .skip_bad_rows = true}, .show_lines = true, ONLY(.name = "v", .type = RF_INT)};
-    static const char file[] = "k,v\n\"a\na\",1\nshort\nb,2\nb,x\n\"open,0\nc,3\n\"d\",4\n\xff,0\ne,5\nf,6,long\n\"end,0\ng,7\n";
+    trial run = {.options = {.format = FORMAT_CSV, .skip_bad_rows = true},
+                 .show_lines = true,
+                 ONLY(.name = "v", .type = RF_INT)};
+    static const char file[] = "k,v\n\"a\na\",1\nshort\nb,2\nb,x\n\"open,0\nc,3\n\"d\",4\n\xff,"
+                               "0\ne,5\nf,6,long\n\"end,0\ng,7\n";
     trial_add_file(&run, file, strlen(file));
     for (uint64_t step = 1; step < sizeof file; step++) {
         const char *const got = trial_read(&run, step, step);
-        static const char *const parts[] = {"\n2@4 1\n", "\n5@18 2\n", "\n8@34 3\n", "\n9@38 4\n", "\n11@48 5\n", "\n14@68 7\n",
-            "!4 the row has 1 field", "!6 column 'v' holds 'x'", "!7 a quote", "!10 the text is not UTF-8", "!12 the row has 3", "!13 a quote"};
+        static const char *const parts[] = {"\n2@4 1\n",
+                                            "\n5@18 2\n",
+                                            "\n8@34 3\n",
+                                            "\n9@38 4\n",
+                                            "\n11@48 5\n",
+                                            "\n14@68 7\n",
+                                            "!4 the row has 1 field",
+                                            "!6 column 'v' holds 'x'",
+                                            "!7 a quote",
+                                            "!10 the text is not UTF-8",
+                                            "!12 the row has 3",
+                                            "!13 a quote"};
         for (size_t i = 0; i < COUNT_OF(parts); i++)
             ck_assert_msg(strstr(got, parts[i]) != NULL, "no '%s' in\n%s", parts[i], got);
         size_t lines = 0;
@@ -235,7 +278,8 @@ START_TEST(only_the_bad_rows_are_skipped)
         ck_assert_uint_eq(lines, 1 + COUNT_OF(parts));
     }
     trial_free(&run);
-    READS("k,v\na,1\ncaf\xe9,2\n", "error: line 3: the text is not UTF-8 (byte 0xe9): name its encoding");
+    READS("k,v\na,1\ncaf\xe9,2\n",
+          "error: line 3: the text is not UTF-8 (byte 0xe9): name its encoding");
 }
 END_TEST
 
@@ -281,10 +325,13 @@ static void check_repeated(const char *start, const char *piece, size_t count, c
 START_TEST(limits)
 {
     check_repeated("a", ",a", 100000, "more columns than the limit of 100000");
-    check_repeated("k,v\na,", "0123456789abcdef", (64 << 20) / 16, "longer than the limit of 64 MiB");
+    check_repeated("k,v\na,", "0123456789abcdef", (64 << 20) / 16,
+                   "longer than the limit of 64 MiB");
 }
 END_TEST
 
-UNIT_MAIN("csv files", line_ends_and_blank_rows, delimiters, lines_above_the_header, a_first_row_of_data_is_never_taken_for_names,
-          headers_repeated_by_cat, column_names, quotes, missing_values, codes_stay_text, decimal_marks_and_thousands, dates_and_times,
-          a_late_cell_decides_for_the_whole_column, only_the_bad_rows_are_skipped, a_half_written_last_row_is_left, limits)
+UNIT_MAIN("csv files", line_ends_and_blank_rows, delimiters, lines_above_the_header,
+          a_first_row_of_data_is_never_taken_for_names, headers_repeated_by_cat, column_names,
+          quotes, missing_values, codes_stay_text, decimal_marks_and_thousands, dates_and_times,
+          a_late_cell_decides_for_the_whole_column, only_the_bad_rows_are_skipped,
+          a_half_written_last_row_is_left, limits)

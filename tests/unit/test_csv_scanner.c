@@ -49,7 +49,8 @@ static size_t list_scanners(const csv_scanner **scanners)
 #define PICK(seed, choices) (choices)[random_below(seed, COUNT_OF(choices))]
 
 /* '|' stands for the delimiter. */
-static void put_pieces(buffer *file, uint64_t *seed, const char *const *pieces, size_t kinds, char delimiter)
+static void put_pieces(buffer *file, uint64_t *seed, const char *const *pieces, size_t kinds,
+                       char delimiter)
 {
     for (uint64_t left = random_below(seed, random_below(seed, 8) == 0 ? 40 : 4); left > 0; left--)
         for (const char *byte = pieces[random_below(seed, kinds)]; *byte != '\0'; byte++)
@@ -59,7 +60,8 @@ static void put_pieces(buffer *file, uint64_t *seed, const char *const *pieces, 
 static void put_cell(buffer *file, uint64_t *seed, char delimiter, bool messy)
 {
     static const char *const bare[] = {"x", "12", "words", "é", "3\"", "q\"\"", "u v"};
-    static const char *const inside[] = {"x", "|", "\n", "\r\n", "\r", "\"\"", " ", "漢", "\nfake|row|1\n"};
+    static const char *const inside[] = {"x",    "|", "\n", "\r\n",          "\r",
+                                         "\"\"", " ", "漢", "\nfake|row|1\n"};
     const bool spaced = delimiter == ' ';
     const char *const padding = messy && random_below(seed, 5) == 0 ? "  " : "";
     buffer_printf(file, "%s", padding);
@@ -138,7 +140,9 @@ static buffer read_with_libcsv(const buffer *file, char delimiter, uint64_t want
     csv_init(&to.parser, CSV_EMPTY_IS_NULL);
     csv_set_delim(&to.parser, delimiter);
     csv_set_space_func(&to.parser, is_space);
-    ck_assert_uint_eq(csv_parse(&to.parser, file->data, file->size, reference_cell, reference_row, &to), file->size);
+    ck_assert_uint_eq(
+        csv_parse(&to.parser, file->data, file->size, reference_cell, reference_row, &to),
+        file->size);
     csv_fini(&to.parser, reference_cell, reference_row, &to);
     csv_free(&to.parser);
     return to.dump;
@@ -162,16 +166,19 @@ static void check_file(uint64_t seed, size_t columns, size_t rows, uint64_t spli
     const csv_scanner *scanners[4];
     for (size_t i = list_scanners(scanners); i-- > 0;) {
         scanner_under_test = scanners[i];
-        trial run = {.options = {.format = FORMAT_CSV, .delimiter = delimiter, .has_skip = true}, .requests = requests, .request_count = count};
+        trial run = {.options = {.format = FORMAT_CSV, .delimiter = delimiter, .has_skip = true},
+                     .requests = requests,
+                     .request_count = count};
         trial_add_file(&run, file.data, file.size);
         for (uint64_t split = 1; split <= file.size; split += split_step)
             if (strcmp(trial_read(&run, split, UINT64_MAX), buffer_string(&expected)) != 0)
-                ck_abort_msg("scanner %zu, split %" PRIu64 ":\n%.600s\ngave\n%.600s\nnot\n%.600s", i, split,
-                             buffer_string(&file), run.dump.data, expected.data);
+                ck_abort_msg("scanner %zu, split %" PRIu64 ":\n%.600s\ngave\n%.600s\nnot\n%.600s",
+                             i, split, buffer_string(&file), run.dump.data, expected.data);
         run.show_lines = true;
         char *const whole = xstrdup(trial_read(&run, UINT64_MAX, 1));
         for (uint64_t step = split_step; step < file.size; step = step * 3 + 1)
-            ck_assert_msg(strcmp(trial_read(&run, step, step), whole) == 0, "scanner %zu, chunks of %" PRIu64, i, step);
+            ck_assert_msg(strcmp(trial_read(&run, step, step), whole) == 0,
+                          "scanner %zu, chunks of %" PRIu64, i, step);
         free(whole);
         trial_free(&run);
     }

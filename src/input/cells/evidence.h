@@ -16,7 +16,7 @@ enum {
     SEEN_DECIMAL_POINT = 1 << 6,  /* 1.5 or 1,234,567 */
     SEEN_DECIMAL_COMMA = 1 << 7,  /* 1,5 or 1.234.567 */
     SEEN_UNSURE_POINT = 1 << 8,   /* 1.234 */
-    SEEN_UNSURE_COMMA = 1 << 9,  /* 1,234 */
+    SEEN_UNSURE_COMMA = 1 << 9,   /* 1,234 */
     SEEN_OPEN_QUESTION = 1 << 10, /* either, where the delimiter does not suggest a decimal point */
 
     SEEN_TIME = 1 << 11,

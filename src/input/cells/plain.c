@@ -4,14 +4,19 @@
  */
 #include "input/cells/cells.h"
 
-
 #include "base/memory.h"
 #include "base/parse.h"
 
 #pragma GCC diagnostic ignored "-Wpsabi" /* vectors are only passed to inlined functions */
 #define INLINE static inline __attribute__((always_inline))
 
-enum { WORD = 8, MOST_WORDS = 3, MOST_DECIMALS = 21, GROUPS = 32, TILE_ROWS = GROUPS * PLAIN_LANES };
+enum {
+    WORD = 8,
+    MOST_WORDS = 3,
+    MOST_DECIMALS = 21,
+    GROUPS = 32,
+    TILE_ROWS = GROUPS * PLAIN_LANES
+};
 
 /* As a condition, a lane is all ones or all zeros. */
 typedef int64_t lanes __attribute__((vector_size(PLAIN_LANES * WORD)));
@@ -25,12 +30,12 @@ typedef double reals __attribute__((vector_size(sizeof(lanes))));
 /* Some rows on their way. Each step is a short loop over them all, which keeps many in flight. */
 typedef struct {
     size_t groups;
-    lanes front[GROUPS];             /* a cell's first bytes */
-    lanes size[GROUPS];              /* then, without its minus sign */
-    lanes back[MOST_WORDS][GROUPS];  /* its last words, the very last first; then, their digits */
-    lanes mark[GROUPS];              /* the decimal mark's place from the end, from 1; or 0 */
-    lanes digits[GROUPS];            /* their value, without the mark */
-    lanes plain[GROUPS];             /* it is digits, with at most a minus sign and a mark */
+    lanes front[GROUPS];            /* a cell's first bytes */
+    lanes size[GROUPS];             /* then, without its minus sign */
+    lanes back[MOST_WORDS][GROUPS]; /* its last words, the very last first; then, their digits */
+    lanes mark[GROUPS];             /* the decimal mark's place from the end, from 1; or 0 */
+    lanes digits[GROUPS];           /* their value, without the mark */
+    lanes plain[GROUPS];            /* it is digits, with at most a minus sign and a mark */
 } tile;
 
 INLINE lanes choose(lanes condition, lanes yes, lanes no)
@@ -61,7 +66,8 @@ INLINE lanes or_of_bytes(bytes values)
 /* For each byte of the nth word from a cell's end, how many bytes follow it. */
 INLINE bytes distances(size_t word)
 {
-    return (bytes)((words){0} + (UINT64_C(0x0001020304050607) + word * UINT64_C(0x0808080808080808)));
+    return (bytes)((words){0} +
+                   (UINT64_C(0x0001020304050607) + word * UINT64_C(0x0808080808080808)));
 }
 
 /* Eight digits, by joining neighbours three times. */
@@ -81,14 +87,16 @@ INLINE lanes is_negative(lanes front)
 INLINE lanes is_missing(const tile *rows, size_t group)
 {
     const lanes size = rows->size[group];
-    return ((size == 0) & ~is_negative(rows->front[group])) | ((size == 2) & ((rows->front[group] & 0xffff) == ('N' | 'A' << 8)));
+    return ((size == 0) & ~is_negative(rows->front[group])) |
+           ((size == 2) & ((rows->front[group] & 0xffff) == ('N' | 'A' << 8)));
 }
 
 INLINE void load_cell(tile *rows, size_t row, rf_text cell, size_t word_count)
 {
     static const char nothing[2 * RF_PADDING];
     const uintptr_t empty = -(uintptr_t)(cell.size == 0);
-    const char *const text = (const char *)(((uintptr_t)cell.data & ~empty) | ((uintptr_t)(nothing + RF_PADDING) & empty));
+    const char *const text = (const char *)(((uintptr_t)cell.data & ~empty) |
+                                            ((uintptr_t)(nothing + RF_PADDING) & empty));
     memcpy((char *)rows->front + WORD * row, text, WORD);
     memcpy((char *)rows->size + WORD * row, &(int64_t){(int64_t)cell.size}, WORD);
     for (size_t i = 0; i < word_count; i++)
@@ -127,8 +135,10 @@ INLINE void close_up(tile *rows, size_t word_count)
         const bytes kept = (bytes)((unsigned_bytes)in_each_byte(rows->mark[group]) - 1) & 0x7f;
         for (size_t i = 0; i < word_count; i++) {
             const words digits = (words)rows->back[i][group];
-            const words carried = i + 1 < word_count ? (words)rows->back[i + 1][group] >> 56 : (words){0};
-            rows->back[i][group] = choose((lanes)(kept > distances(i)), (lanes)digits, (lanes)(digits << 8 | carried));
+            const words carried =
+                i + 1 < word_count ? (words)rows->back[i + 1][group] >> 56 : (words){0};
+            rows->back[i][group] =
+                choose((lanes)(kept > distances(i)), (lanes)digits, (lanes)(digits << 8 | carried));
         }
     }
 }
@@ -137,7 +147,8 @@ INLINE void add_up(tile *rows, size_t word_count)
 {
     for (size_t group = 0; group < rows->groups; group++) {
         const lanes size = rows->size[group];
-        lanes plain = (size < (int64_t)(word_count * WORD) + 1) & (size + (rows->mark[group] > 0) > 0);
+        lanes plain =
+            (size < (int64_t)(word_count * WORD) + 1) & (size + (rows->mark[group] > 0) > 0);
         words wrong = {0};
         words value = {0};
         for (size_t i = word_count; i-- > 0;) {
@@ -145,7 +156,8 @@ INLINE void add_up(tile *rows, size_t word_count)
             wrong |= digits | (digits + UINT64_C(0x7676767676767676));
             value = value * 100000000 + digits_value((bytes)digits);
             if (i == MOST_WORDS - 1)
-                plain &= ((lanes)value < INT64_MAX / INT64_C(10000000000000000)) & (rows->mark[group] < MOST_DECIMALS + 2);
+                plain &= ((lanes)value < INT64_MAX / INT64_C(10000000000000000)) &
+                         (rows->mark[group] < MOST_DECIMALS + 2);
         }
         rows->plain[group] = plain & ((wrong & UINT64_C(0x8080808080808080)) == 0);
         rows->digits[group] = (lanes)value & rows->plain[group];
@@ -186,7 +198,8 @@ INLINE reals to_reals(words small)
 /*
  * digits / scale, rounded rightly although the digits may not fit a double. The first quotient is
  * corrected by its exact remainder. That leaves an error near 2^-51 of the last place, while a
- * quotient by 10^k is either a tie, which is computed exactly, or 1 / (2 * 5^k) of a place from one.
+ * quotient by 10^k is either a tie, which is computed exactly, or 1 / (2 * 5^k) of a place from
+ * one.
  */
 INLINE reals divide_long(words digits, reals scale)
 {
@@ -203,27 +216,32 @@ INLINE reals divide_long(words digits, reals scale)
 /* Replaces the digits by the bits of their reals. */
 INLINE void scale_digits(tile *rows, size_t word_count)
 {
-    static const double scales[32] = {1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
-                                      1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    static const double scales[32] = {
+        1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
+        1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1,   1,   1,   1,   1,    1,    1,    1,    1};
     const int64_t *const marks = (const int64_t *)rows->mark;
     for (size_t group = 0; group < rows->groups; group++) {
         const int64_t *const mark = marks + group * PLAIN_LANES;
         const reals scale = {scales[mark[0]], scales[mark[1]], scales[mark[2]], scales[mark[3]]};
         const words digits = (words)rows->digits[group];
-        rows->digits[group] = (lanes)(word_count == 1 ? to_reals(digits) / scale : divide_long(digits, scale));
+        rows->digits[group] =
+            (lanes)(word_count == 1 ? to_reals(digits) / scale : divide_long(digits, scale));
     }
 }
 
 INLINE void store_values(tile *rows, plain_column *column, size_t first, bool real)
 {
     char *const values = (char *)column->values + WORD * first;
-    const lanes missing_value = real ? (lanes)((reals){0} + RF_MISSING_REAL) : (lanes){0} + RF_MISSING_INT;
+    const lanes missing_value =
+        real ? (lanes)((reals){0} + RF_MISSING_REAL) : (lanes){0} + RF_MISSING_INT;
     lanes all_done = ~(lanes){0};
     for (size_t group = 0; group < rows->groups; group++) {
         const lanes negative = is_negative(rows->front[group]);
         const lanes size = rows->digits[group];
         const lanes missing = is_missing(rows, group);
-        const lanes value = choose(missing, missing_value, real ? size | (negative & INT64_MIN) : (size ^ negative) - negative);
+        const lanes value =
+            choose(missing, missing_value,
+                   real ? size | (negative & INT64_MIN) : (size ^ negative) - negative);
         memcpy(values + group * sizeof value, &value, sizeof value);
         all_done &= rows->plain[group] |= missing;
     }
@@ -268,7 +286,8 @@ INLINE uint32_t read_any_numbers(plain_column *column, const reading *how)
 }
 
 #if defined(__x86_64__)
-__attribute__((target("avx2,fma"))) static uint32_t read_numbers_with_avx2(plain_column *column, const reading *how)
+__attribute__((target("avx2,fma"))) static uint32_t read_numbers_with_avx2(plain_column *column,
+                                                                           const reading *how)
 {
     return read_any_numbers(column, how);
 }

@@ -274,7 +274,8 @@ static void put_rows(csv_reader *csv)
     }
 }
 
-/* Tab-separated files are often written with no quoting at all, and a cell may start with a quote. */
+/* Tab-separated files are often written with no quoting at all, and a cell may start with a quote.
+ */
 static bool put_unquoted_line(csv_reader *csv, rf_text line)
 {
     csv_dialect *const dialect = &csv->records.dialect;
@@ -294,7 +295,8 @@ static bool put_unquoted_line(csv_reader *csv, rf_text line)
     }
     if (start < end)
         return false;
-    for (const wanted_field *wanted = csv->wanted; wanted < csv->wanted + csv->wanted_count; wanted++)
+    for (const wanted_field *wanted = csv->wanted; wanted < csv->wanted + csv->wanted_count;
+         wanted++)
         sink_put_cells(to, wanted->slot, &cells[wanted->field], 1, style_of(dialect));
     return true;
 }
@@ -310,7 +312,8 @@ static void take_broken_record(csv_reader *csv)
     else if (records->broken.state == RECORD_UNCLOSED)
         add_bad_row(csv, "a quote is opened here and never closed");
     else
-        add_bad_row(csv, "a quote is not closed, or has text after it (inside quotes, a quote is written twice)");
+        add_bad_row(csv, "a quote is not closed, or has text after it (inside quotes, a quote is "
+                         "written twice)");
 }
 
 static bool next_stretch(csv_reader *csv)

@@ -62,7 +62,7 @@ static bool skip_preamble(csv_dialect *dialect, window *view, const read_options
 {
     for (size_t end = 0; view->size > 0 && find_line(view, 0, &end); dialect->lines_above++) {
         const rf_text line = {view->data, end};
-        if (options->has_skip ? dialect->lines_above >= options->skip && end > 0 : false)
+        if (options->has_skip && dialect->lines_above >= options->skip && end > 0)
             return true;
         if (!options->has_skip && line.size == 5 && strncasecmp(line.data, "sep=", 4) == 0) {
             dialect->delimiter = options->delimiter ? options->delimiter : line.data[4];
@@ -95,7 +95,7 @@ static bool load_head(csv_dialect *dialect, window *view, const read_options *op
             size = after_line_end(window_text(view), end);
         }
         const bool final = size == view->size && view->at_end;
-        /* A final CR is a whole line end: find_line has seen the byte after it. */
+
         head_load(head, (rf_text){view->data, size}, final, dialect->delimiter, view->file->path);
         if (final || head->count >= FEW_RECORDS || (head->count > 0 && size > LONG_HEAD))
             return true;
@@ -159,7 +159,8 @@ static bool name_columns(csv_dialect *dialect, csv_cells header)
     buffer scratch = {0};
     for (size_t i = 0; i < count; i++) {
         const bool named = !headerless && i >= row_names;
-        add_name(dialect, named ? without_padding(header.cells[i - row_names].text, ',') : RF_MISSING_TEXT,
+        add_name(dialect,
+                 named ? without_padding(header.cells[i - row_names].text, ',') : RF_MISSING_TEXT,
                  &scratch);
     }
     find_twins(dialect, &scratch);
@@ -263,8 +264,7 @@ static bool check_header_text(rf_text line)
 static csv_cells header_in_comment(csv_head *head, size_t top, const buffer *comment)
 {
     const rf_text line = {comment->data, comment->size};
-    if (top > 0 || line.size == 0 || !utf8_prefix(line.data, line.size) ||
-        utf8_prefix(line.data, line.size) < line.size ||
+    if (top > 0 || line.size == 0 || utf8_prefix(line.data, line.size) < line.size ||
         measure_record(line, head->delimiter, true).state != RECORD_WHOLE)
         return (csv_cells){0};
     const csv_cells names = split_record(&head->splitter, line, head->delimiter, &head->contents);

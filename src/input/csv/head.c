@@ -58,7 +58,7 @@ uint32_t head_cell_kinds(csv_head *head, size_t record, size_t column)
     const csv_cells row = head_cells(head, record);
     if (column >= row.count || is_named_null(row.cells[column].text, head->options))
         return 0;
-    return classify_cell(row.cells[column].text, head->options) ;
+    return classify_cell(row.cells[column].text, head->options);
 }
 
 uint32_t head_column_kinds(csv_head *head, size_t first, size_t column)

@@ -105,7 +105,8 @@ size_t find_table_top(csv_head *head)
     if (head_cells(head, top).filled == width)
         return top;
     size_t full = top;
-    while (full < head->count && (head->records[full].fields != head->usual_fields || head_cells(head, full).filled < width))
+    while (full < head->count && (head->records[full].fields != head->usual_fields ||
+                                  head_cells(head, full).filled < width))
         full++;
     if (full == top || full == head->count || looks_like_data(head, full))
         return top;

@@ -60,30 +60,39 @@ static size_t find_closing_quote(rf_text text, size_t open)
     return text.size;
 }
 
+/* In [from, to), which has no quotes. */
+static size_t count_delimiters(rf_text text, size_t from, size_t to, char delimiter)
+{
+    if (delimiter != ' ')
+        return count_byte((rf_text){text.data + from, to - from}, delimiter);
+    size_t runs = 0;
+    for (size_t at = MAX(from, 1); at < to; at++)
+        runs += is_padding(text.data[at], ' ') && !is_padding(text.data[at - 1], ' ');
+    return runs;
+}
+
 record_extent measure_record(rf_text text, char delimiter, bool final)
 {
-    record_extent record = {.fields = 1};
-    size_t at = 0;
-    for (; at < text.size && !is_line_end(text.data[at]); at++) {
-        const char byte = text.data[at];
-        if (delimiter == ' ')
-            record.fields += is_padding(byte, ' ') && at > 0 && !is_padding(text.data[at - 1], ' ');
-        else
-            record.fields += byte == delimiter;
-        if (byte != '"' || !quote_starts_field(text, at, delimiter))
+    record_extent record = {.size = find_line_end(text, 0), .fields = 1};
+    for (size_t at = 0; at < record.size;) {
+        const size_t quote =
+            (size_t)(find_byte(text.data + at, text.data + record.size, '"') - text.data);
+        record.fields += count_delimiters(text, at, quote, delimiter);
+        at = quote + 1;
+        if (quote == record.size || !quote_starts_field(text, quote, delimiter))
             continue;
-        const size_t close = find_closing_quote(text, at);
+        const size_t close = find_closing_quote(text, quote);
         if (close == text.size && !final)
             return (record_extent){.state = RECORD_CUT};
         if (close == text.size || !quote_ends_field(text, close, delimiter)) {
             record.state = close == text.size ? RECORD_UNCLOSED : RECORD_TEXT_AFTER_QUOTE;
-            at = find_line_end(text, at);
             break;
         }
-        at = close;
+        at = close + 1;
+        if (close > record.size)
+            record.size = find_line_end(text, at);
     }
-    record.size = at;
-    if (!final && (at == text.size || (at + 1 == text.size && text.data[at] == '\r')))
+    if (!final && record.size == text.size)
         record.state = RECORD_CUT;
     return record;
 }
@@ -102,7 +111,8 @@ static void add_cell(void *text, size_t size, void *context)
     const bool in_a_run = splitter->delimiter == ' ' && size == 0 && !quoted;
     if (in_a_run || splitter->cells.size > MAX_COLUMNS * sizeof(csv_cell))
         return;
-    const csv_cell cell = {{memcpy(padded_bytes(splitter->contents, size), size > 0 ? text : "", size), size}, quoted};
+    const csv_cell cell = {
+        {memcpy(padded_bytes(splitter->contents, size), size > 0 ? text : "", size), size}, quoted};
     buffer_put(&splitter->cells, &cell, sizeof cell);
 }
 
@@ -137,7 +147,8 @@ csv_cells split_record(csv_splitter *splitter, rf_text record, char delimiter, a
         record = with_spaces_only(splitter, record);
     /* libcsv stores whether it is in a quoted field only as it returns, so each call starts at the
      * delimiter that ends one. */
-    for (const char *piece = record.data, *const end = piece + record.size, *next = NULL; piece < end; piece = next) {
+    for (const char *piece = record.data, *const end = piece + record.size, *next = NULL;
+         piece < end; piece = next) {
         next = find_byte(piece + 1, end, delimiter);
         csv_parse(parser, piece, (size_t)(next - piece), add_cell, NULL, splitter);
     }

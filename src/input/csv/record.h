@@ -54,7 +54,8 @@ typedef struct {
     size_t fields;
 } record_extent;
 
-/* Of the record that `text` starts with. If `final`, the text's end ends it too. */
+/* Of the record that `text` starts with. If `final`, the text's end ends it too. The text does not
+ * stop between a CR and its LF. */
 record_extent measure_record(rf_text text, char delimiter, bool final);
 
 typedef struct {

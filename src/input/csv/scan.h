@@ -26,7 +26,7 @@ typedef struct {
     size_t quoted_line_ends; /* in them */
     bool broken;             /* the next record has text after a closing quote */
     bool doubled_quotes;     /* false only if there are none */
-    bool bare; /* true only if it has no padding and no quotes */
+    bool bare;               /* true only if it has no padding and no quotes */
     bool non_ascii;
 } csv_index;
 

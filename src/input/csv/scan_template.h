@@ -5,10 +5,10 @@
  *   block, load_block  64 bytes
  *   equal_bits         a bit for each of them that equals a byte
  *   high_bits          a bit for each that is not ASCII
- *   low_bits           a bit for each that is not ASCII, or comes before '#': blanks, quotes, line ends
- *   is_plain            whether all are ASCII, and none a quote or CR
- *   prefix_xor         each bit, xored with all those below it
- *   nth_bit            the position of a word's nth set bit, from 0
+ *   low_bits           a bit for each that is not ASCII, or comes before '#': blanks, quotes, line
+ * ends is_plain            whether all are ASCII, and none a quote or CR prefix_xor         each
+ * bit, xored with all those below it nth_bit            the position of a word's nth set bit, from
+ * 0
  */
 #include "input/csv/scan.h"
 
@@ -88,8 +88,7 @@ TARGET static uint64_t first_after_quote(const csv_index *index, size_t at, uint
 }
 
 /* Any block. False if it stopped at a broken record. */
-INLINE bool scan_block(csv_index *index, scan_state *state, block bytes, size_t at,
-                       char delimiter)
+INLINE bool scan_block(csv_index *index, scan_state *state, block bytes, size_t at, char delimiter)
 {
     const uint64_t cr = equal_bits(bytes, '\r');
     const uint64_t lf = equal_bits(bytes, '\n');
@@ -137,7 +136,8 @@ INLINE bool is_bare(block bytes, uint64_t separators)
 
 /* The blocks before the first quote, CR or other script take half the work. If `bare`, it stops at
  * the first blank too. */
-INLINE size_t scan_plain_blocks(const csv_index *index, scan_state *state, size_t at, size_t whole, bool bare)
+INLINE size_t scan_plain_blocks(const csv_index *index, scan_state *state, size_t at, size_t whole,
+                                bool bare)
 {
     const char *const text = index->text.data;
     const char delimiter = index->delimiter;
@@ -163,7 +163,6 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
                         .separators = index->separators,
                         .before = index->before,
                         .ends = index->ends};
-    
 
     char tail[SCAN_BLOCK];
     memset(tail, delimiter == 'x' ? 'y' : 'x', sizeof tail);
@@ -176,7 +175,8 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
     if (delimiter != ' ') {
         const block last = load_block(tail);
         at = scan_plain_blocks(index, &state, at, whole, true);
-        index->bare = at == whole && is_bare(last, equal_bits(last, delimiter) | equal_bits(last, '\n'));
+        index->bare =
+            at == whole && is_bare(last, equal_bits(last, delimiter) | equal_bits(last, '\n'));
         at = scan_plain_blocks(index, &state, at, whole, false);
     }
     bool sound = true;
@@ -263,6 +263,8 @@ TARGET static size_t take_rows(const csv_index *index, const row_shape *shape, c
 
 /* ---- Cells ---- */
 
+enum { NEAR_FIELDS = 4 }; /* so few are likely to end within one word of the bitmap */
+
 /* The position of the separator with this rank, which is not before `from`. */
 INLINE uint32_t find_separator(const uint64_t *separators, const uint32_t *before, uint32_t from,
                                uint32_t rank)
@@ -275,36 +277,53 @@ INLINE uint32_t find_separator(const uint64_t *separators, const uint32_t *befor
     return (uint32_t)at * SCAN_BLOCK + nth_bit(separators[at], rank - before[at]);
 }
 
-INLINE void skip_to_field(const csv_index *index, const gathering *from, uint32_t field)
+/* The separators among the next 57 bytes or more. */
+INLINE uint64_t separators_from(const uint64_t *separators, size_t from)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, (const char *)separators + from / 8, sizeof bits);
+    return bits >> from % 8;
+}
+
+INLINE void skip_to_field(const csv_index *index, const gathering *from, uint32_t field, bool near)
 {
     const uint64_t *const separators = index->separators;
     const uint32_t *const before = index->before;
     const csv_row *const rows = from->rows;
+    const uint32_t skipped = field - from->next_field;
     uint32_t *const starts = from->starts;
-    for (size_t row = 0, count = from->count; row < count; row++)
-        starts[row] = find_separator(separators, before, starts[row], rows[row].rank + field - 1) + 1;
+    for (size_t row = 0, count = from->count; row < count; row++) {
+        const uint64_t ahead = near ? separators_from(separators, starts[row]) : 0;
+        if (near && __builtin_expect(count_bits(ahead) >= skipped, 1))
+            starts[row] += nth_bit(ahead, skipped - 1) + 1;
+        else
+            starts[row] =
+                find_separator(separators, before, starts[row], rows[row].rank + field - 1) + 1;
+    }
 }
 
 /* Returns the kinds of byte that the cells start and end with. */
-INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t field, rf_text *cells, bool look)
+INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t field,
+                         rf_text *cells, bool look)
 {
     const char *const text = index->text.data;
-    const char *const bitmap = (const char *)index->separators;
+    const uint64_t *const separators = index->separators;
     uint32_t *const starts = from->starts;
     const uint8_t *const bytes = from->shape->bytes;
     uint8_t edges = 0;
     for (size_t row = 0, count = from->count; row < count; row++) {
         const size_t start = starts[row];
-        uint64_t ahead = 0;
-        memcpy(&ahead, bitmap + start / 8, sizeof ahead);
-        ahead >>= start % 8;
-        const size_t size = __builtin_expect(ahead != 0, 1) ? first_bit(ahead)
-            : find_separator(index->separators, index->before, (uint32_t)start, from->rows[row].rank + field) - start;
+        const uint64_t ahead = separators_from(separators, start);
+        const size_t size = __builtin_expect(ahead != 0, 1)
+                                ? first_bit(ahead)
+                                : find_separator(index->separators, index->before, (uint32_t)start,
+                                                 from->rows[row].rank + field) -
+                                      start;
         starts[row] = (uint32_t)(start + size + 1);
         cells[row].data = (const char *)((uintptr_t)(text + start) & -(uintptr_t)(size > 0));
         cells[row].size = size;
-        
-            if (look)
+
+        if (look)
             edges |= bytes[(uint8_t)text[start]] | bytes[(uint8_t)text[start + size - 1]];
     }
     return edges;
@@ -313,15 +332,18 @@ INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t
 /* Several short loops keep more rows in flight than one long one does. */
 TARGET static void gather(const csv_index *index, gathering *from, uint32_t field, rf_text *cells)
 {
-    if (field > from->next_field)
-        skip_to_field(index, from, field);
+    if (field > from->next_field + NEAR_FIELDS)
+        skip_to_field(index, from, field, false);
+    else if (field > from->next_field)
+        skip_to_field(index, from, field, true);
     from->next_field = field + 1;
     if (index->bare)
         cut_cells(index, from, field, cells, false);
     else if (cut_cells(index, from, field, cells, true) & BYTE_WRAPS)
         unwrap_cells(index, from, cells);
     for (size_t row = 0; from->bare_na_is_missing && row < from->count; row++)
-        if (cells[row].size == 2 && memcmp(cells[row].data, "NA", 2) == 0 && cells[row].data[2] != '"')
+        if (cells[row].size == 2 && memcmp(cells[row].data, "NA", 2) == 0 &&
+            cells[row].data[2] != '"')
             cells[row] = RF_MISSING_TEXT;
 }
 

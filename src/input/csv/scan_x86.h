@@ -46,7 +46,8 @@ TARGET static inline uint64_t equal_bits(block bytes, char byte)
 TARGET static inline uint64_t low_bits(block bytes)
 {
     const __m256i bound = _mm256_set1_epi8('#');
-    return high_bits((block){_mm256_cmpgt_epi8(bound, bytes.low), _mm256_cmpgt_epi8(bound, bytes.high)});
+    return high_bits(
+        (block){_mm256_cmpgt_epi8(bound, bytes.low), _mm256_cmpgt_epi8(bound, bytes.high)});
 }
 
 TARGET static inline bool is_plain(block bytes)
