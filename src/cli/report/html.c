@@ -18,7 +18,7 @@ static const char *const STYLE[] = {
     "color:var(--ink);font:15px/1.5 system-ui,sans-serif}",
     "h1{margin:0;font-size:26px;overflow-wrap:anywhere}h2{margin:0 0 12px;font-size:17px}",
     "small,.note{color:var(--soft);font-size:13px;font-weight:400}.note{margin:8px 0 0}",
-    "h1 small{font-size:15px}",
+    "h1 small{font-size:15px}code{white-space:nowrap;font-size:.9em}",
     "pre{margin:10px 0 0;padding:10px 14px;max-height:12em;overflow:auto;white-space:pre-wrap;"
     "overflow-wrap:anywhere;font:13px/1.5 ui-monospace,monospace}",
     "pre,section,.tiles div{background:var(--card);border:1px solid var(--line);border-radius:8px}",
@@ -36,7 +36,7 @@ static const char *const STYLE[] = {
     "background:var(--line);overflow:hidden}.bar i{display:block;height:8px;background:var(--map)}",
     ".legend{display:flex;flex-wrap:wrap;gap:4px 20px;margin-top:10px;font-size:13px}",
     ".legend i{display:inline-block;width:11px;height:11px;margin-right:6px;border-radius:2px}",
-    ".plot{padding:0 24px 0 76px}svg{display:block;overflow:visible}",
+    ".plot{padding:0 24px 0 88px}svg{display:block;overflow:visible}",
     "svg text{fill:var(--soft);font-size:12px}svg .name{fill:var(--ink);font-size:13px;"
     "font-weight:600}",
     ".grid{stroke:var(--line)}.edge{fill:none;stroke:var(--soft);stroke-width:1.3}",

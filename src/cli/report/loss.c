@@ -34,7 +34,7 @@ static void put_axes(buffer *page, range x, range *y)
         const double at = HEIGHT * (1 - place(*y, value));
         buffer_printf(page,
                       "<line class=\"grid\" x2=\"100%%\" y1=\"%.1f\" y2=\"%.1f\"/>"
-                      "<text x=\"-10\" y=\"%.1f\" text-anchor=\"end\">%.7g</text>\n",
+                      "<text x=\"-10\" y=\"%.1f\" text-anchor=\"end\">%.10g</text>\n",
                       at, at, at + 4, value);
     }
     const double x_step = fmax(axis_step(x.high - x.low, 8), 1);
@@ -79,7 +79,7 @@ void put_loss_curve(buffer *page, const sheet *history)
     buffer_printf(page, " by ");
     html_text(page, fields[0].name);
     buffer_printf(page,
-                  ", ending at %.8g</small></h2><div class=\"plot\"><svg width=\"100%%\" "
+                  ", ending at %.10g</small></h2><div class=\"plot\"><svg width=\"100%%\" "
                   "height=\"%d\" role=\"img\" aria-label=\"Loss curve\">\n",
                   sheet_number(history, fields[1].name, history->held.rows - 1), HEIGHT + 22);
     put_curve(page, history, fields[0].name, fields[1].name);

@@ -24,7 +24,8 @@ static void explain_waiting(buffer *page, saved_run *run, double percent)
     buffer_printf(page, " One chunk of ");
     html_text(page, sheet_text(&run->chunks, "file", slowest, &run->pool));
     buffer_printf(page,
-                  " took %s; try a smaller --chunk-size or, since a compressed file is one chunk, "
+                  " took %s; try a smaller <code>--chunk-size</code> or, since a compressed file "
+                  "is one chunk, "
                   "more files.",
                   spell_seconds(seconds).text);
 }
@@ -36,7 +37,8 @@ static void explain_combining(buffer *page, const saved_run *run, double percent
     if (spilled > 0)
         buffer_printf(page,
                       "<b>Memory limited this run:</b> %s was spilled to disk, and sorting and "
-                      "combining took %.0f%% of the ranks' time. A larger --memory or more hosts "
+                      "combining took %.0f%% of the ranks' time. A larger <code>--memory</code> or "
+                      "more hosts "
                       "would help.",
                       spell_bytes(spilled).text, percent);
     else if (seconds[PHASE_EXCHANGE] > seconds[PHASE_SORT] + seconds[PHASE_FINISH])
@@ -60,7 +62,7 @@ static void explain_mapping(buffer *page, const saved_run *run, double percent)
                   percent);
     const double spilled = sheet_sum(&run->ranks, "bytes_spilled");
     if (spilled > 0)
-        buffer_printf(page, " A larger --memory would also save spilling %s.",
+        buffer_printf(page, " A larger <code>--memory</code> would also save spilling %s.",
                       spell_bytes(spilled).text);
 }
 
@@ -92,12 +94,13 @@ void put_verdict(buffer *page, saved_run *run)
     else if (longest == PHASE_SAVE)
         buffer_printf(page,
                       "<b>Checkpoints limited this run:</b> saving took %.0f%% of the ranks' time. "
-                      "Try a longer --checkpoint-every.",
+                      "Try a longer <code>--checkpoint-every</code>.",
                       percent);
     else if (longest == PHASE_WRITE)
         buffer_printf(page,
                       "<b>Writing the result limited this run:</b> it took %.0f%% of the ranks' "
-                      "time. On a slow disk, --narrow and --compress leave less to write.",
+                      "time. On a slow disk, <code>--narrow</code> and <code>--compress</code> "
+                      "leave less to write.",
                       percent);
     else
         explain_combining(page, run, percent);
