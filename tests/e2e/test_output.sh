@@ -61,6 +61,17 @@ test_ranks_write_the_same_export_as_one() {
     nothing_hidden
 }
 
+test_rank_0_writes_for_hosts_that_do_not_see_the_folder() {
+    { echo a,b,c,d && seq -f '%g,1,2,3' 400000; } >in.csv
+    mkdir here there
+    for file in out.h5 out.csv; do
+        local job=(run convert "$PWD/in.csv" --reduce shuffle --chunk-size 100K -o "$file")
+        (cd here && ranks 1 "${job[@]}" : -np 1 -wdir "$OLDPWD/there" rankfold "${job[@]}")
+        rankfold run convert here/$file -o - | cmp in.csv
+    done
+    rmdir there
+}
+
 test_our_readers_get_back_the_same_values() {
     numbers 300
     local columns=n,word,essay,km/h,byte,at,day
