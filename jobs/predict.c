@@ -94,7 +94,7 @@ static linear_form read_weights(rf_task *task, const saved_model *model)
     if (rows->rows != listed + 1)
         model_damaged(task, model->path);
     const linear_form form = {.weights = new_reals(task, of->stride),
-                              .centers = new_reals(task, of->stride),
+                              .centers = of->sparse ? NULL : new_reals(task, of->stride),
                               .bias = rf_reals(rows, 0)[listed]};
     memcpy(form.weights + of->first, rf_reals(rows, 0), listed * sizeof(double));
     return form;

@@ -122,8 +122,11 @@ void centers_nearest(const centers *all, const rf_column *rows, size_t first_row
 {
     if (rows->type == RF_SPARSE) {
         const rf_sparse *const entries = (const rf_sparse *)rows->values + first_row;
-        for (size_t row = 0; row < count; row++)
+        for (size_t row = 0; row < count; row++) {
+            if (row + 1 < count)
+                prefetch_entries(entries[row + 1], all->turned, all->count * sizeof(double));
             distances[row] = nearest_to_sparse(all, entries + row, nearest + row);
+        }
         return;
     }
     const double *const values = (const double *)rows->values + first_row * all->stride;

@@ -41,6 +41,13 @@ static inline size_t most(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* Starts to load what a sparse row will touch in a large array of `size` bytes a feature. */
+static inline void prefetch_entries(rf_sparse row, const void *by_feature, size_t size)
+{
+    for (size_t at = 0; at < row.size; at++)
+        __builtin_prefetch((const char *)by_feature + row.indexes[at] * size);
+}
+
 static inline double *new_reals(rf_task *task, size_t count)
 {
     return rf_alloc(task, count * sizeof(double));

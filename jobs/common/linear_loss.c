@@ -136,9 +136,12 @@ linear_loss *loss_create(rf_task *task, const examples *all, label_kind label)
                           .gains = new_reals(task, stride + 1),
                           .grid = grid_for(all->rows),
                           .sums = totals_create(task, (stride + LANES) * MOMENTS)};
-    loss->form = (linear_form){.weights = new_reals(task, stride), .centers = loss->centers};
-    for (size_t at = 0; at < stride; at++)
+    loss->form.weights = new_reals(task, stride);
+    for (size_t at = 0; at < stride; at++) {
         set_range(loss, at, all->ranges[at]);
+        if (all->ranges[at].present == all->rows)
+            loss->form.centers = loss->centers;
+    }
     set_range(loss, stride, all->label);
     measure(loss);
     loss->sums = totals_create(task, stride + LOSS_LEFTOVER + 1);
@@ -227,12 +230,20 @@ KERNEL static void add_dense_gradient(const linear_loss *loss, const double *val
     }
 }
 
-static void add_sparse_gradient(const linear_loss *loss, rf_sparse row, double residual)
+static void add_sparse_gradient(const linear_loss *loss, const rf_sparse *rows,
+                                const double *residuals, size_t count)
 {
-    for (size_t entry = 0; entry < row.size; entry++) {
-        const size_t at = row.indexes[entry];
-        const double u = (row.values[entry] - loss->centers[at]) * loss->scales[at];
-        loss->sums.slots[at] += grid_units(loss->grid, u * residual);
+    for (size_t row = 0; row < count; row++) {
+        if (row + 1 < count) {
+            prefetch_entries(rows[row + 1], loss->scales, sizeof(double));
+            prefetch_entries(rows[row + 1], loss->sums.slots, sizeof(int64_t));
+        }
+        const rf_sparse entries = rows[row];
+        for (size_t entry = 0; entry < entries.size; entry++) {
+            const size_t at = entries.indexes[entry];
+            const double u = form_shift(&loss->form, at, entries.values[entry]) * loss->scales[at];
+            loss->sums.slots[at] += grid_units(loss->grid, u * residuals[row]);
+        }
     }
 }
 
@@ -250,9 +261,7 @@ static void add_gradient(void *context, const rf_batch *in)
             add_dense_gradient(loss, example_features(column, first).vector.values, residuals,
                                rows);
         else
-            for (size_t row = 0; row < rows; row++)
-                add_sparse_gradient(loss, example_features(column, first + row).sparse,
-                                    residuals[row]);
+            add_sparse_gradient(loss, rf_sparses(in, EXAMPLE_FEATURES) + first, residuals, rows);
     }
 }
 

@@ -26,7 +26,7 @@ static double sparse_margin(const linear_form *form, rf_sparse row)
 {
     double sum = 0;
     for (size_t at = 0; at < row.size; at++)
-        sum += (row.values[at] - form->centers[row.indexes[at]]) * form->weights[row.indexes[at]];
+        sum += form_shift(form, row.indexes[at], row.values[at]) * form->weights[row.indexes[at]];
     return sum + form->bias;
 }
 
@@ -38,8 +38,12 @@ void margins_of(const linear_form *form, const rf_column *rows, size_t first_row
                       count, margins);
         return;
     }
-    for (size_t row = 0; row < count; row++)
-        margins[row] = sparse_margin(form, ((const rf_sparse *)rows->values)[first_row + row]);
+    const rf_sparse *const entries = (const rf_sparse *)rows->values + first_row;
+    for (size_t row = 0; row < count; row++) {
+        if (row + 1 < count)
+            prefetch_entries(entries[row + 1], form->weights, sizeof(double));
+        margins[row] = sparse_margin(form, entries[row]);
+    }
 }
 
 /* log 2 in two parts, the first short enough that its multiples are exact. */

@@ -15,7 +15,7 @@ enum { REALS_PER_CLUSTER = 14, REALS_PER_FEATURE = 24 };
 /* The largest value whose squares can be summed. */
 #define LARGEST 1e140
 
-/* The totals: these, each cluster's size, then each cluster's units and leftovers by feature. */
+/* The totals: these, each cluster's size, then each cluster's sums of the features. */
 enum { COST, COST_LEFTOVER, SIZES };
 
 typedef struct {
@@ -30,6 +30,12 @@ typedef struct {
 static inline int64_t *sums_of(const clustering *state, size_t cluster)
 {
     return state->sums.slots + SIZES + state->centers.count + 2 * cluster * state->centers.stride;
+}
+
+/* A feature's units. Its leftover is LANES further on, which keeps both in one cache line. */
+static inline size_t slot_of(size_t feature)
+{
+    return feature / LANES * LANES + feature;
 }
 
 static int64_t size_of(const clustering *state, size_t cluster)
@@ -47,8 +53,8 @@ KERNEL static void add_dense(const clustering *state, const double *values, cons
         int64_t *const sums = sums_of(state, (size_t)nearest[row]);
         for (size_t at = 0; at < stride; at += LANES) {
             const lanes terms = LANES_AT(values + at) * LANES_AT(scales + at);
-            *(lane_bits *)(sums + at) += LANES_UNITS(on, terms);
-            *(lane_bits *)(sums + stride + at) += LANES_LEFTOVER(on, terms);
+            *(lane_bits *)(sums + 2 * at) += LANES_UNITS(on, terms);
+            *(lane_bits *)(sums + 2 * at + LANES) += LANES_LEFTOVER(on, terms);
         }
     }
 }
@@ -58,8 +64,8 @@ static void add_sparse(const clustering *state, rf_sparse row, int64_t *sums)
     for (size_t entry = 0; entry < row.size; entry++) {
         const size_t at = row.indexes[entry];
         const double term = row.values[entry] * state->scales[at];
-        sums[at] += grid_units(state->grid, term);
-        sums[state->centers.stride + at] += grid_leftover(state->grid, term);
+        sums[slot_of(at)] += grid_units(state->grid, term);
+        sums[slot_of(at) + LANES] += grid_leftover(state->grid, term);
     }
 }
 
@@ -124,7 +130,8 @@ static double find_means(clustering *state)
         const int64_t *const sums = sums_of(state, cluster);
         double *const center = state->moved + cluster * stride;
         for (size_t at = 0; size > 0 && at < state->centers.features; at++) {
-            const double sum = grid_value(state->grid, sums[at], sums[stride + at]);
+            const double sum =
+                grid_value(state->grid, sums[slot_of(at)], sums[slot_of(at) + LANES]);
             const double mean = sum / size / state->scales[at];
             gain += size * (mean - center[at]) * (mean - center[at]);
             center[at] = mean;

@@ -3,14 +3,13 @@
 #include "../common/examples.h"
 #include "../common/lanes.h"
 
-enum { MOST_ITERATIONS = 30 };
 #define SMALL_GAIN 1e-4
 
 struct local_search {
     rf_task *task;
     uint64_t seed;
     uint64_t draws;
-    int64_t iterations;
+    size_t iterations;
     centers best;
     bool has_best;
     centers trial;
@@ -25,17 +24,16 @@ struct local_search {
 };
 
 local_search *local_create(rf_task *task, const features *of, size_t k, uint64_t seed,
-                           int64_t iterations)
+                           size_t iterations)
 {
     local_search *const search = rf_alloc(task, sizeof *search);
-    *search =
-        (local_search){.task = task,
-                       .seed = seed,
-                       .iterations = iterations < MOST_ITERATIONS ? iterations : MOST_ITERATIONS,
-                       .best = centers_create(task, of, k),
-                       .trial = centers_create(task, of, k),
-                       .candidate = centers_create(task, of, 1),
-                       .masses = new_reals(task, k)};
+    *search = (local_search){.task = task,
+                             .seed = seed,
+                             .iterations = iterations,
+                             .best = centers_create(task, of, k),
+                             .trial = centers_create(task, of, k),
+                             .candidate = centers_create(task, of, 1),
+                             .masses = new_reals(task, k)};
     return search;
 }
 
@@ -148,7 +146,7 @@ static void move_centers(local_search *search, centers *all)
 static double settle(local_search *search, centers *all)
 {
     double before = INFINITY;
-    for (int64_t iteration = 0;; iteration++) {
+    for (size_t iteration = 0;; iteration++) {
         centers_nearest(all, search->rows.column, 0, search->rows.count, search->nearest,
                         search->distances);
         const double cost = cost_of(search->rows, search->distances);

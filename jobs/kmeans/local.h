@@ -13,7 +13,7 @@ typedef struct {
 typedef struct local_search local_search;
 
 local_search *local_create(rf_task *task, const features *of, size_t k, uint64_t seed,
-                           int64_t iterations);
+                           size_t iterations);
 
 /* Clusters `rows` from `tries` fresh starts, and from the best centres so far if there are any.
  * Keeps the best, and returns its cost. */

@@ -12,7 +12,11 @@
 
 #include <float.h>
 
-enum { STEP = 256, ROWS_PER_CLUSTER = 16, MOST_TRIES = 4, TRY_PRODUCTS = 1 << 24 };
+enum { STEP = 256, ROWS_PER_CLUSTER = 16 };
+
+/* More ranks do not speed up the work on a sample, so it has a budget, counted in products. */
+enum { BUDGET = 1 << 28, PRODUCTS_PER_MOVE = 32 };
+enum { LEAST_ITERATIONS = 2, MOST_ITERATIONS = 30, MOST_TRIES = 4 };
 
 /* Separate streams of random numbers from one seed. */
 enum { UNIFORM_STREAM, DRAW_STREAM, LOCAL_STREAM, STREAMS };
@@ -83,10 +87,13 @@ centers seed_centers(rf_task *task, const examples *all, size_t k, uint64_t seed
     seed *= STREAMS;
     const size_t size = most(examples_sample_size(all) / 4 + 16, ROWS_PER_CLUSTER * k);
     const bool whole = all->rows <= 2 * size;
-    const size_t products = k * (least(size, all->rows) * all->row_size + all->features.count);
-    const size_t tries = least(MOST_TRIES, 1 + TRY_PRODUCTS / products);
+    const size_t products =
+        k * (least(size, all->rows) * all->row_size + PRODUCTS_PER_MOVE * all->features.count);
+    const size_t affordable = most(BUDGET / products, LEAST_ITERATIONS);
+    const size_t tries = least(MOST_TRIES, 1 + affordable / MOST_ITERATIONS);
     local_search *const search =
-        local_create(task, &all->features, k, seed + LOCAL_STREAM, iterations);
+        local_create(task, &all->features, k, seed + LOCAL_STREAM,
+                     least((size_t)iterations, least(affordable, MOST_ITERATIONS)));
 
     rf_data *const sample =
         examples_sample(task, all, whole ? all->rows : size, seed + UNIFORM_STREAM);

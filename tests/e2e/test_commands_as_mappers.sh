@@ -139,3 +139,44 @@ test_commands_do_not_outlive_the_run() {
         [[ ! -e out.h5 ]]
     done
 }
+
+test_each_incremental_runs_only_new_and_failed_items() {
+    local run=(rankfold run each --lines --incremental in.txt -o out.csv
+        --command 'try() { echo "$1" >>calls; cat "$1"; }; try')
+    printf '%s\n' a b c >in.txt
+    echo A >a
+    echo C >c
+    fails 1 'failed for 1 of 3' "${run[@]}"
+    rm calls
+    echo B >b
+    echo D >d
+    echo d >>in.txt
+    "${run[@]}"
+    prints $'b\nd' sort calls
+    prints $'input,status,output\na,0,A\nb,0,B\nc,0,C\nd,0,D' cat out.csv
+    rm calls
+    "${run[@]}"
+    [[ ! -e calls ]]
+}
+
+# stopped ARGUMENT...: a run that is told to stop once the file `waiting` appears.
+stopped() {
+    local run status=0
+    rankfold run -n 2 "$@" &
+    run=$!
+    await test -e waiting
+    kill -s TERM "$run"
+    wait "$run" || status=$?
+    [[ $status == 75 ]] || die "status $status, not 75"
+}
+
+test_stream_resumes_after_a_stop_in_the_reducer() {
+    printf '%s\n' b a c a >in.txt
+    local job=(stream in.txt --chunk-size 2 --checkpoint saved -o out.txt --mapper 'tee -a mapped'
+        --reducer 'uniq; [ -e resumed ] || { touch waiting; sleep 100; }')
+    stopped "${job[@]}"
+    touch resumed
+    ranks 3 run "${job[@]}"
+    prints $'a\nb\nc' cut -f 1 out.txt
+    prints 4 grep -c '' mapped
+}
