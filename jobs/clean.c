@@ -8,10 +8,9 @@
 enum { TOO_MANY_REPEATS = 4, STRIDE = 16 };
 
 typedef struct {
-    rf_lookup *stop_words; /* or NULL */
-    rf_column *columns;    /* the input's, and one more */
-    room cells, text;      /* of that column */
-    room words, squeezed, matches;
+    stop_words unwanted;
+    rf_column *columns; /* the input's, and one more */
+    room cells, text;   /* of that column */
 } cleaner;
 
 /* Words are valid UTF-8. */
@@ -54,45 +53,22 @@ static rf_text squeeze(rf_text word, char *copy)
     return (rf_text){copy, size};
 }
 
-/* The words of a batch, squeezed, less those of one letter. They take at most `bytes`. */
-static rf_batch squeeze_words(rf_task *task, cleaner *state, const rf_batch *found, size_t bytes,
-                              rf_column *column)
+/* Writes each word that is kept, and a space. Returns the new end. */
+static char *put_words(stop_words unwanted, const rf_batch *batch, char *end)
 {
-    const rf_text *const words = rf_texts(found, 0);
-    rf_text *const kept = room_for(task, &state->words, found->rows * sizeof *kept);
-    char *spare = room_for(task, &state->squeezed, bytes);
-    size_t count = 0;
-    for (size_t i = 0; i < found->rows; i++) {
+    const rf_text *const words = rf_texts(batch, 0);
+    for (size_t i = 0, count = batch->rows; i < count; i++) {
         rf_text word = words[i];
         bool is_long = word.size > 1;
         if (may_repeat(word)) {
-            word = squeeze(word, spare);
-            spare += word.size;
+            word = squeeze(word, end);
             is_long = word.size > letter_size(word.data);
+        } else {
+            memcpy(end, word.data, STRIDE);
         }
-        kept[count] = word;
-        count += is_long;
-    }
-    *column = (rf_column){.type = RF_TEXT, .values = kept, .padded = true};
-    return (rf_batch){count, 1, column};
-}
-
-/* Writes each word that is not a stop word, and a space. Returns the new end. */
-static char *put_words(rf_task *task, cleaner *state, const rf_batch *batch, char *end)
-{
-    const rf_text *const words = rf_texts(batch, 0);
-    uint32_t *const matches = room_for(task, &state->matches, batch->rows * sizeof *matches);
-    if (state->stop_words != NULL)
-        rf_lookup_find(state->stop_words, batch, matches);
-    else
-        memset(matches, UINT8_MAX, batch->rows * sizeof *matches); /* RF_NO_ROW */
-    for (size_t i = 0; i < batch->rows; i++) {
-        const rf_text word = words[i];
-        memcpy(end, word.data, STRIDE);
-        if (word.size > STRIDE)
-            memcpy(end, word.data, word.size);
+        const bool is_kept = is_long & !is_stop_word(&unwanted, word);
         end[word.size] = ' ';
-        end += (word.size + 1) * (matches[i] == RF_NO_ROW);
+        end += (word.size + 1) * is_kept; /* a branch here would be mispredicted half the time */
     }
     return end;
 }
@@ -105,13 +81,9 @@ static size_t most_cleaned(rf_text cell)
 
 static rf_text clean_cell(rf_task *task, cleaner *state, rf_text cell, char *text)
 {
-    const size_t most = most_cleaned(cell);
     char *end = text;
-    for (const rf_batch *found; (found = rf_next_words(task, &cell, true)) != NULL;) {
-        rf_column column;
-        const rf_batch words = squeeze_words(task, state, found, most, &column);
-        end = put_words(task, state, &words, end);
-    }
+    for (const rf_batch *words; (words = rf_next_words(task, &cell, true)) != NULL;)
+        end = put_words(state->unwanted, words, end);
     return (rf_text){text, end > text ? (size_t)(end - text) - 1 : 0};
 }
 
@@ -138,7 +110,7 @@ static void map(rf_task *task, const rf_batch *in)
 
 static void drive(rf_task *task)
 {
-    cleaner state = {.stop_words = stop_words_read(task, true)};
+    cleaner state = {.unwanted = stop_words_read(task, true)};
     rf_input *const input = rf_open(task, &(rf_source){0});
     const char *const column = rf_quote(task, rf_option_text(task, "column"));
     const char *const reads = rf_format(task, "*, %s text", column);

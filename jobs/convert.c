@@ -35,10 +35,15 @@ static void add_sort_column(rf_task *task, rf_input *input, const char *item, se
         comma_join(task, chosen->order, rf_format(task, "%s%s", quoted, descending ? " desc" : ""));
 }
 
-static void keep_first_columns(rf_task *task, const rf_batch *in)
+static rf_data *first_columns(rf_task *task, rf_data *rows, rf_schema wanted)
 {
-    const size_t *const count = rf_context(task);
-    rf_emit_batch(task, 0, &(rf_batch){in->rows, *count, in->columns});
+    size_t *const indexes = rf_alloc(task, wanted.count * sizeof *indexes);
+    const char **const names = rf_alloc(task, wanted.count * sizeof *names);
+    for (size_t i = 0; i < wanted.count; i++) {
+        indexes[i] = i;
+        names[i] = wanted.fields[i].name;
+    }
+    return rf_select(task, rows, indexes, names, wanted.count);
 }
 
 static void drive(rf_task *task)
@@ -48,7 +53,8 @@ static void drive(rf_task *task)
     rf_input *const input = rf_open(task, &(rf_source){0});
 
     selection chosen = {.reads = names.count > 0 ? quote_names(task, names) : "*", .order = ""};
-    rf_schema wanted = chosen.columns = rf_columns(task, input, chosen.reads);
+    const rf_schema wanted = rf_columns(task, input, chosen.reads);
+    chosen.columns = wanted;
     for (size_t i = 0; i < sort.count; i++)
         add_sort_column(task, input, sort.names[i], &chosen);
 
@@ -61,13 +67,7 @@ static void drive(rf_task *task)
                                             .order = sort.count > 0 ? chosen.order : NULL})},
            &rows);
     if (chosen.columns.count > wanted.count)
-        rf_run(task,
-               &(rf_stage){.name = "select",
-                           .data = rows,
-                           .map = keep_first_columns,
-                           .context = &wanted.count,
-                           .tables = RF_TABLES({.values = rf_declare(task, wanted)})},
-               &rows);
+        rows = first_columns(task, rows, wanted);
     rf_publish(task, "result", rows);
 }
 

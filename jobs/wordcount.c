@@ -47,13 +47,9 @@ static void drop_stop_words(rf_task *task, const rf_batch *in)
 {
     const rf_text *const words = rf_texts(in, 0);
     const int64_t *const counts = rf_ints(in, 1);
-    for (size_t row = 0; row < in->rows; row++) {
-        const rf_column word = {.type = RF_TEXT, .values = &words[row], .padded = true};
-        uint32_t match;
-        rf_lookup_find(rf_context(task), &(rf_batch){1, 1, &word}, &match);
-        if (match == RF_NO_ROW)
+    for (size_t row = 0; row < in->rows; row++)
+        if (!is_stop_word(rf_context(task), words[row]))
             rf_emit(task, words[row], counts[row]);
-    }
 }
 
 static void drive(rf_task *task)
@@ -62,15 +58,15 @@ static void drive(rf_task *task)
     const bool has_top = !rf_missing(top);
     if (has_top && top < 1)
         rf_fail_usage(task, "--top must be at least 1");
-    rf_lookup *const stop_words = stop_words_read(task, false);
+    stop_words unwanted = stop_words_read(task, false);
 
     rf_data *counts = count_words(task);
-    if (has_top || stop_words != NULL)
+    if (has_top || unwanted.lookup != NULL)
         rf_run(task,
                &(rf_stage){.name = "select",
                            .data = counts,
-                           .map = stop_words != NULL ? drop_stop_words : NULL,
-                           .context = stop_words,
+                           .map = drop_stop_words,
+                           .context = &unwanted,
                            .tables = RF_TABLES({.values = "word text, count int",
                                                 .order = has_top ? "count desc, word" : NULL,
                                                 .limit = has_top ? (uint64_t)top : 0})},

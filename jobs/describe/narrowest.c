@@ -13,9 +13,9 @@ static void weigh_reals(demands *needs, const double *values, size_t count)
     }
 }
 
-demands demands_of(const rf_column *column, size_t rows)
+void demands_add(demands *so_far, const rf_column *column, size_t rows)
 {
-    demands needs = {0};
+    demands needs = *so_far;
     const int64_t *const times = column->values;
     const rf_text *const texts = column->values;
     const rf_sparse *const sparses = column->values;
@@ -40,7 +40,7 @@ demands demands_of(const rf_column *column, size_t rows)
                 needs.longest = (int64_t)texts[row].size;
         break;
     }
-    return needs;
+    *so_far = needs;
 }
 
 static const char *narrowest_int(rf_task *task, int64_t min, int64_t max)

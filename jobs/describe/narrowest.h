@@ -12,7 +12,7 @@ typedef struct {
     int64_t longest; /* text, in bytes */
 } demands;
 
-demands demands_of(const rf_column *column, size_t rows);
+void demands_add(demands *so_far, const rf_column *column, size_t rows);
 
 /* For a column with at least one value. `min` and `max` are used for numbers only. */
 const char *narrowest_type(rf_task *task, rf_type type, demands needs, rf_value min, rf_value max);

@@ -135,9 +135,9 @@ with open("in.csv", "w") as given, open("expected.csv", "w") as expected:
         text = "xy " + "".join(random.choice(pieces) * random.choice([1, 1, 1, 3, 4]) for _ in range(size)) + "."
         words = re.findall(r"[^\W\d_]+", re.sub(r"(\w)\1{3,}", r"\1", text.lower()))
         given.writerow([row, text])
-        expected.writerow([row, text, " ".join(w for w in words if len(w) > 1 and w not in ("ab", "éж"))])
+        expected.writerow([row, text, " ".join(w for w in words if len(w) > 1 and w not in ("ab", "éж", "жжж中中中"))])
 PYTHON
-    echo 'ab ÉЖ' >stop.txt
+    echo 'ab ÉЖ жжж中中中' >stop.txt
     ranks 2 run clean --column text --stop-words stop.txt --chunk-size 3000 in.csv -o out.csv
     cmp expected.csv out.csv
 }
