@@ -144,7 +144,7 @@ sink *sink_create(const selection *columns, const read_options *options)
     to->columns = columns;
     to->options = options;
     to->level = cpu_chosen();
-    to->skips_bad_rows = columns->tolerant || (options->skip_bad_rows && !columns->refuses_unsure);
+    to->skips_bad_rows = columns->tolerant || options->skip_bad_rows;
     to->outputs = xcalloc(columns->count, sizeof *to->outputs);
     to->batch_columns = xcalloc(columns->count, sizeof *to->batch_columns);
     size_t row_size = 1;

@@ -42,6 +42,7 @@ struct sink {
     arena contents;
     const char *causes[BATCH_ROWS]; /* of the bad rows; else NULL */
     size_t bad_count;
+    const char *unsure_cause; /* the first that refuses_unsure gave, which is never skipped */
 };
 
 sink *sink_create(const selection *columns, const read_options *options);

@@ -136,10 +136,10 @@ static bool report_bad_rows(reader *rows, size_t count)
         if (to->causes[row] == NULL)
             continue;
         const uint64_t line = rows->open.methods->row_line(rows->open.state, row);
-        if (!to->skips_bad_rows) {
+        const bool unsure = to->causes[row] == to->unsure_cause;
+        if (unsure || !to->skips_bad_rows) {
             rows->context.failed_line = line;
-            const bool droppable =
-                !to->columns->refuses_unsure && !strstr(to->causes[row], "--encoding");
+            const bool droppable = !unsure && !strstr(to->causes[row], "--encoding");
             return fail("%s%s", to->causes[row],
                         droppable ? "; --bad-rows skip drops such rows" : "");
         }

@@ -65,6 +65,8 @@ static void refuse(sink *to, sink_output *output, size_t row, rf_text text, uint
 
 static void refuse_if_unsure(sink *to, const sink_output *output, size_t row, rf_text cell)
 {
+    if (to->unsure_cause != NULL || to->causes[row] != NULL)
+        return;
     const uint32_t seen = classify_cell(cell, to->options);
     const char *const name = output->chosen->column.name;
     if (output->chosen->how.type == RF_TIME && (seen & SEEN_UNSURE_DATE))
@@ -77,6 +79,7 @@ static void refuse_if_unsure(sink *to, const sink_output *output, size_t row, rf
                      "column '%s' holds '%s', and nothing settles whether that mark is for "
                      "decimals or thousands: name the decimal mark, as --decimal . or --decimal ,",
                      name, shown_value(to, cell));
+    to->unsure_cause = to->causes[row];
 }
 
 /* ---- Text ---- */
@@ -129,18 +132,21 @@ static uint32_t convert_cells(sink *to, sink_output *output, const rf_text *cell
 }
 
 /* What the file around them says of cells that could be read two ways. */
-static uint32_t seen_in_style(uint32_t seen, cell_style style)
+static uint32_t seen_in_style(uint32_t seen, const sink_slot *column, cell_style style)
 {
-    if (style.delimiter == ',')
-        seen &= ~(uint32_t)SEEN_UNSURE_POINT;
+    const bool commas = style.delimiter == ',';
+    if (commas && column->shown.seen & SEEN_DECIMAL_POINT)
+        seen &= ~(uint32_t)SEEN_UNSURE_POINT; /* which would add nothing */
     if (!(seen & (SEEN_UNSURE_NUMBER | SEEN_UNSURE_DATE)))
         return 0;
     const uint32_t habits = style.habits(style.context);
     const uint32_t mark = habits & SEEN_DECIMAL_MARK;
     uint32_t more = seen & SEEN_UNSURE_DATE ? habits & SEEN_DATE_ORDER : 0;
     if (seen & SEEN_UNSURE_COMMA)
-        more |= mark | (style.delimiter != ',' ? SEEN_OPEN_QUESTION : 0);
-    if (seen & SEEN_UNSURE_POINT)
+        more |= mark | (commas ? 0 : SEEN_OPEN_QUESTION);
+    if (seen & SEEN_UNSURE_POINT && commas) /* "1,2" in another column may be a list */
+        more |= mark == SEEN_DECIMAL_COMMA ? 0 : SEEN_DECIMAL_POINT;
+    else if (seen & SEEN_UNSURE_POINT)
         more |= mark | (style.delimiter == ';' ? SEEN_OPEN_QUESTION : 0);
     return more;
 }
@@ -163,7 +169,7 @@ void sink_put_cells(sink *to, size_t slot, rf_text *cells, size_t rows, cell_sty
             seen |= convert_cells(to, output, cells, rows);
         }
     }
-    note(to, column, seen | seen_in_style(seen, style));
+    note(to, column, seen | seen_in_style(seen, column, style));
 }
 
 static void put_text(sink *to, sink_slot *column, size_t row, rf_text value)

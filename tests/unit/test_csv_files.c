@@ -59,6 +59,8 @@ START_TEST(delimiters)
     READS("k\tv\n\t1\nb\t\n", "k:text|v:int\n_|1\nb|_\n");
     READS("k v\n\"a b\" 1\n", "k:text|v:int\na b|1\n");
     READS("full name\nAda King\nAlan Turing\n", "full name:text\nAda King\nAlan Turing\n");
+    READS("tags\na|b\nc|d\n", "tags:text\na|b\nc|d\n");
+    READS("Sales\nk;v\na;1\nb;2\n", clean);
     READS("v\n1\n\n2\n", "v:int\n1\n2\n");
     READS_WITH("v\n1,5\n2,5\n", "v:real\n1.5\n2.5\n", .options.decimal = ',');
     READS("k v\na 1\nb \nc 3\n", "error: line 3: the row has 1 field,");
@@ -88,6 +90,8 @@ START_TEST(a_first_row_of_data_is_never_taken_for_names)
     READS("k,v\na,1,x\nb,2,y\nc,3,z\n", "error: line 2: the row has 3 fields");
     READS("k,v\na,x,x\nb,y,y\nc,z,z\n", "error: line 2: the row has 3 fields");
     READS("k,2019,2020\na,1,2\n", "k:text|2019:int|2020:int\na|1|2\n");
+    READS("k,1,2,3\na,5,5,6\n", "k:text|1:int|2:int|3:int\na|5|5|6\n");
+    READS("1,2,3\n4,5,6\n", "error: --no-header");
     READS(",0,1\n0,5,6\n", "c1:int|0:int|1:int\n0|5|6\n");
     READS_WITH("k,7\na,1\n", "k:text|7:int\na|1\n", .options.has_skip = true);
 }
@@ -176,6 +180,8 @@ START_TEST(decimal_marks_and_thousands)
     READS("k;v\na;1\u00a0234,5\nb;1'000\n", "k:text|v:real\na|1234.5\nb|1000.0\n");
     READS("k,v\na,1.234\n", "k:text|v:real\na|1.234\n");
     READS("k,v\na,\"1,234\"\n", "error: line 2: column 'v' holds '1,234', and nothing settles");
+    check_files((trial){0}, FILES("k,v\na,1.234\n", "k;v\nb;2,5\n"), "error: --decimal", __LINE__);
+    READS_WITH("k;v\nshort\na;1,234\n", "error: line 3: column", .options.skip_bad_rows = true);
     READS("k;v\na;7\nb;1.234\n", "error: --decimal");
     READS_WITH("k;v\na;1,234\n", "k:text|v:int\na|1234\n", .options.decimal = '.');
     READS_WITH("k;v\na;1,234\n", "k:text|v:real\na|1.234\n", .options.decimal = ',');

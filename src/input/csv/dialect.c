@@ -7,7 +7,7 @@
 #include "input/encoding.h"
 #include "input/sink.h"
 
-#include <ctype.h>
+#include <inttypes.h>
 
 enum {
     FIRST_READ = 12 * 1024,
@@ -96,132 +96,14 @@ static bool load_head(csv_dialect *dialect, window *view, const read_options *op
         }
         const bool final = size == view->size && view->at_end;
 
-        head_load(head, (rf_text){view->data, size}, final, dialect->delimiter, view->file->path);
+        head_load(head, (rf_text){view->data, size}, final);
+        choose_delimiter(head, dialect->delimiter, view->file->path);
         if (final || head->count >= FEW_RECORDS || (head->count > 0 && size > LONG_HEAD))
             return true;
     }
 }
 
-/* ---- Names ---- */
-
-static void add_name(csv_dialect *dialect, rf_text name, buffer *scratch)
-{
-    name_index *const names = &dialect->names;
-    const size_t column = names->count;
-    for (size_t attempt = 1; names->count == column; attempt++) {
-        scratch->size = 0;
-        if (name.size > 0)
-            buffer_put(scratch, name.data, strnlen(name.data, name.size));
-        if (scratch->size == 0)
-            buffer_printf(scratch, "c%zu", column + 1);
-        /* Past the first few, the column's own number is sure to be nearly free. */
-        if (attempt > 1)
-            buffer_printf(scratch, "_%zu", attempt < 100 ? attempt : column + attempt);
-        name_add(names, (rf_text){scratch->data, scratch->size});
-    }
-}
-
-static void find_twins(csv_dialect *dialect, buffer *scratch)
-{
-    const size_t count = dialect->names.count;
-    name_index folded = {0};
-    size_t *const first = xcalloc(count, sizeof *first);
-    dialect->twins = xcalloc(count, sizeof *dialect->twins);
-    for (size_t i = 0; i < count; i++) {
-        const size_t known = folded.count;
-        const size_t number = name_add(&folded, name_fold(dialect->names.names[i], scratch));
-        if (number == known)
-            first[number] = i;
-        else
-            dialect->twins[i] = dialect->twins[first[number]] = true;
-    }
-    free(first);
-    name_index_free(&folded);
-}
-
-static bool name_columns(csv_dialect *dialect, csv_cells header)
-{
-    csv_head *const head = &dialect->head;
-    const bool headerless = header.count == 0;
-    const size_t filled = header.filled == head->usual_fields
-                              ? header.filled
-                              : filled_columns(head, dialect->first_row);
-    /* R's write.table gives its row names no heading. */
-    const bool row_names = !headerless && filled == header.count + 1 && header.cells[0].quoted &&
-                           head->agreeing + dialect->first_row >= head->count &&
-                           head_cells(head, dialect->first_row).cells[0].quoted;
-    size_t count = header.count + row_names;
-    if (headerless)
-        count = head->delimiter == ' ' ? MAX(filled, 1) : head->usual_fields;
-    if (count > MAX_COLUMNS)
-        return fail("the table has more columns than the limit of %d", MAX_COLUMNS);
-
-    buffer scratch = {0};
-    for (size_t i = 0; i < count; i++) {
-        const bool named = !headerless && i >= row_names;
-        add_name(dialect,
-                 named ? without_padding(header.cells[i - row_names].text, ',') : RF_MISSING_TEXT,
-                 &scratch);
-    }
-    find_twins(dialect, &scratch);
-    buffer_free(&scratch);
-
-    dialect->width = MAX(1, MAX(header.filled + row_names, MIN(filled, count)));
-    const bool usual_fits = head->usual_fields >= dialect->width && filled <= dialect->width;
-    dialect->shape.fields = (uint32_t)(usual_fits ? head->usual_fields : count);
-    dialect->shape.spare = dialect->shape.fields - (uint32_t)dialect->width;
-    return true;
-}
-
-/* ---- Habits ---- */
-
-static bool is_bare_text(csv_head *head, size_t record, size_t column)
-{
-    rf_text text = head_cells(head, record).cells[column].text;
-    if (!(head_cell_kinds(head, record, column) & SEEN_TEXT))
-        return false;
-    return !((take_word(&text, "true") || take_word(&text, "false")) && text.size == 0);
-}
-
-static void find_quoting(csv_dialect *dialect, size_t top)
-{
-    csv_head *const head = &dialect->head;
-    if (memchr(head->records[top].text.data, '"', head->records[top].text.size) == NULL)
-        return;
-    bool all = true;
-    for (size_t record = top; record < head->count; record++) {
-        const csv_cells row = head_cells(head, record);
-        for (size_t column = 0; column < MIN(row.count, dialect->width); column++) {
-            if (row.cells[column].quoted)
-                continue;
-            all = false;
-            if (is_bare_text(head, record, column))
-                return;
-        }
-    }
-    dialect->quotes_text = true;
-    dialect->quotes_all = all;
-}
-
-uint32_t dialect_habits(void *context)
-{
-    csv_dialect *const dialect = context;
-    if (dialect->has_habits)
-        return dialect->habits;
-    uint32_t seen = 0;
-    for (size_t column = 0; column < dialect->width; column++) {
-        const uint32_t kinds = head_column_kinds(&dialect->head, dialect->first_row, column);
-        seen |= kinds & (SEEN_TEXT | SEEN_CODE) ? 0 : kinds;
-    }
-    const uint32_t mark = seen & SEEN_DECIMAL_MARK;
-    const uint32_t order = seen & SEEN_DATE_ORDER;
-    dialect->has_habits = true;
-    dialect->habits =
-        (mark != SEEN_DECIMAL_MARK ? mark : 0) | (order != SEEN_DATE_ORDER ? order : 0);
-    return dialect->habits;
-}
-
-/* ---- The whole ---- */
+/* ---- The header ---- */
 
 static void describe_bytes(csv_dialect *dialect)
 {
@@ -249,17 +131,6 @@ static void expect_repeats(csv_dialect *dialect, size_t top)
     dialect->shape.header_prefix = line_prefix(line.data) & dialect->shape.header_mask;
 }
 
-static bool check_header_text(rf_text line)
-{
-    const size_t valid = utf8_prefix(line.data, line.size);
-    if (valid < line.size)
-        return fail_not_utf8(line.data[valid]);
-    if (line.size > 1 && (line.data[0] == '\0' || line.data[1] == '\0'))
-        return fail("the file holds NUL bytes, so it is binary or UTF-16: for that, pass "
-                    "--encoding utf-16le or utf-16be");
-    return true;
-}
-
 /* NumPy's savetxt puts the names in the last comment. */
 static csv_cells header_in_comment(csv_head *head, size_t top, const buffer *comment)
 {
@@ -271,9 +142,8 @@ static csv_cells header_in_comment(csv_head *head, size_t top, const buffer *com
     return names.count == head_cells(head, top).count ? names : (csv_cells){0};
 }
 
-static void move_past(csv_dialect *dialect, const char *until)
+static void move_past(csv_dialect *dialect, rf_text passed)
 {
-    const rf_text passed = {dialect->head.text.data, (size_t)(until - dialect->head.text.data)};
     dialect->lines_above += count_line_ends(passed);
     dialect->data_start += passed.size;
 }
@@ -287,48 +157,59 @@ static size_t first_headerless_row(const csv_head *head)
     return top;
 }
 
-static bool find_header(csv_dialect *dialect, const read_options *options,
-                        const buffer *last_comment)
+static size_t find_top(csv_head *head, const read_options *options)
+{
+    if (options->has_skip)
+        return 0;
+    return options->no_header ? first_headerless_row(head) : find_table_top(head);
+}
+
+/* Leaves `*header` with no cells under --no-header. */
+static bool read_header(csv_dialect *dialect, size_t top, const buffer *last_comment,
+                        csv_cells *header)
 {
     csv_head *const head = &dialect->head;
-    const size_t top = options->has_skip    ? 0
-                       : options->no_header ? first_headerless_row(head)
-                                            : find_table_top(head);
     const rf_text line = head->records[top].text;
+    const size_t valid = utf8_prefix(line.data, line.size);
+    if (valid < line.size && !head->options->no_header)
+        return fail_not_utf8(line.data[valid]);
+    if (memchr(line.data, '\0', MIN(line.size, 4)) != NULL)
+        return fail("the file holds NUL bytes, so it is binary or UTF-16: for that, pass "
+                    "--encoding utf-16, utf-16le or utf-16be");
+    if (head->options->no_header)
+        return true;
+    if (head->records[top].fields == 0)
+        return fail("the header has a quote that is not closed, or text after a closing quote");
+    if (!head->options->has_skip && looks_like_data(head, top)) {
+        *header = header_in_comment(head, top, last_comment);
+        return header->count > 0 ||
+               fail("this line looks like data, not like the columns' names: pass --no-header, or "
+                    "--skip %" PRIu64 " if it is the header",
+                    dialect->lines_above);
+    }
+    *header = head_cells(head, top);
+    dialect->first_row++;
+    return true;
+}
+
+static bool find_table(csv_dialect *dialect, const buffer *last_comment)
+{
+    csv_head *const head = &dialect->head;
+    const size_t top = dialect->first_row = find_top(head, head->options);
+    const rf_text line = head->records[top].text;
+    const size_t start = (size_t)(line.data - head->text.data);
     for (size_t record = 0; record < top; record++)
         remember_line(dialect, head->records[record].text);
-    move_past(dialect, line.data);
-    dialect->first_row = top;
-    if (!check_header_text(
-            options->no_header
-                ? (rf_text){line.data,
-                            line.size * (memchr(line.data, 0, MIN(line.size, 2)) != NULL)}
-                : line))
-        return false;
+    move_past(dialect, (rf_text){head->text.data, start});
 
     csv_cells header = {0};
-    if (!options->no_header && !options->has_skip && looks_like_data(head, top)) {
-        header = header_in_comment(head, top, last_comment);
-        if (header.count == 0)
-            return fail(
-                "this line looks like data, not like the columns' names: pass --no-header, or "
-                "--skip %llu if it is the header",
-                (unsigned long long)dialect->lines_above);
-    } else if (!options->no_header) {
-        if (head->records[top].fields == 0)
-            return fail("the header has a quote that is not closed, or text after a closing quote");
-        header = head_cells(head, top);
-        dialect->first_row++;
-    }
-    if (!name_columns(dialect, header))
+    if (!read_header(dialect, top, last_comment, &header) || !dialect_name_columns(dialect, header))
         return false;
-    find_quoting(dialect, top);
+    dialect_find_quoting(dialect, top);
     if (dialect->first_row > top) {
-        const rf_text rest = text_after(head->text, (size_t)(line.data - head->text.data));
-        const rf_text passed = {line.data, after_line_end(rest, line.size)};
-        dialect->lines_above += count_line_ends(passed);
-        dialect->data_start += passed.size;
-        dialect->header_is_cut = passed.size == line.size;
+        const size_t size = after_line_end(text_after(head->text, start), line.size);
+        move_past(dialect, (rf_text){line.data, size});
+        dialect->header_is_cut = size == line.size;
         expect_repeats(dialect, top);
     }
     return true;
@@ -356,9 +237,9 @@ bool dialect_read(csv_dialect *dialect, window *view, const read_options *option
         dialect->delimiter = dialect->head.delimiter;
         dialect->data_start = view->offset;
         if (dialect->head.count > 0)
-            ok = find_header(dialect, options, &last_comment);
+            ok = find_table(dialect, &last_comment);
         else
-            move_past(dialect, dialect->head.text.data + dialect->head.text.size);
+            move_past(dialect, dialect->head.text);
         describe_bytes(dialect);
     }
     buffer_free(&last_comment);

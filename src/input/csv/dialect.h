@@ -37,6 +37,10 @@ typedef struct {
 bool dialect_read(csv_dialect *dialect, window *view, const read_options *options);
 void dialect_free(csv_dialect *dialect);
 
+/* Steps of dialect_read. A `header` with no cells is none; `top` is the table's first record. */
+bool dialect_name_columns(csv_dialect *dialect, csv_cells header);
+void dialect_find_quoting(csv_dialect *dialect, size_t top);
+
 /* As cell_style.habits; `context` is a csv_dialect. */
 uint32_t dialect_habits(void *context);
 

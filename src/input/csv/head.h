@@ -28,8 +28,9 @@ typedef struct {
     arena contents;
 } csv_head;
 
-/* Copies `text`, which starts with a record, and tells its delimiter if `delimiter` is 0. */
-void head_load(csv_head *head, rf_text text, bool final, char delimiter, const char *path);
+/* Copies `text`, which starts with a record. */
+void head_load(csv_head *head, rf_text text, bool final);
+void head_measure(csv_head *head, char delimiter); /* finds the records */
 void head_free(csv_head *head);
 
 csv_cells head_cells(csv_head *head, size_t record);

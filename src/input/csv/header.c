@@ -13,8 +13,7 @@ static uint32_t broad_kind(uint32_t seen)
     return seen & SEEN_NUMBER ? SEEN_NUMBER : seen & SEEN_TIME;
 }
 
-/* Whether some cell is of another kind than the numbers or times below it. */
-static bool stands_apart(csv_head *head, size_t record)
+bool stands_apart(csv_head *head, size_t record)
 {
     const csv_cells row = head_cells(head, record);
     for (size_t column = 0; column < row.count; column++) {
@@ -33,22 +32,39 @@ static bool is_year(rf_text text)
     return parse_int(text, &value) && value >= FIRST_YEAR && value <= LAST_YEAR;
 }
 
-/* Numbers that tables do use as names: years over other numbers, and 0, 1, 2 as pandas writes. */
+/* How many of a row's last cells are whole numbers that count up by one, and from what. */
+static size_t counting_cells(csv_cells row, int64_t *first)
+{
+    size_t count = 0;
+    for (int64_t value = 0; count < row.filled; count++, *first = value)
+        if (!parse_int(row.cells[row.filled - 1 - count].text, &value) ||
+            (count > 0 && value != *first - 1))
+            break;
+    return count;
+}
+
+/* Numbers that tables do use as names: years over other numbers, 0, 1, 2 as pandas writes them, and
+ * id, 1, 2, 3. */
 static bool names_by_number(csv_head *head, size_t record)
 {
     const csv_cells row = head_cells(head, record);
     const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){0};
-    const size_t first = row.cells[0].text.size == 0;
-    bool counting = row.filled > first + 1;
+    size_t values = 0;
     bool years = true;
-    for (size_t column = first; column < row.filled; column++) {
-        int64_t value = -1;
-        counting &= parse_int(row.cells[column].text, &value) && value == (int64_t)(column - first);
-        if (broad_kind(head_cell_kinds(head, record, column)) & (SEEN_NUMBER | SEEN_TIME))
-            years &= is_year(row.cells[column].text) && column < next.count &&
-                     !is_year(next.cells[column].text);
+    for (size_t column = 0; column < row.filled; column++) {
+        if (!(head_cell_kinds(head, record, column) & (SEEN_NUMBER | SEEN_TIME)))
+            continue;
+        values++;
+        years &= is_year(row.cells[column].text) &&
+                 !(column < next.count && is_year(next.cells[column].text));
     }
-    return counting || years;
+    int64_t first = 0;
+    int64_t unused = 0;
+    if (counting_cells(row, &first) < values || counting_cells(next, &unused) >= MAX(values, 3))
+        return years;
+    const bool all_named = values + (row.cells[0].text.size == 0) == row.filled;
+    return years || (first == 0 && all_named && values > 1) ||
+           (first == 1 && !all_named && values > 2);
 }
 
 bool looks_like_data(csv_head *head, size_t record)

@@ -167,7 +167,8 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
     char tail[SCAN_BLOCK];
     memset(tail, delimiter == 'x' ? 'y' : 'x', sizeof tail);
     memcpy(tail, text.data + whole, text.size - whole);
-    if (final && text.size > 0 && !is_line_end(text.data[text.size - 1]))
+    const bool unended = final && text.size > 0 && !is_line_end(text.data[text.size - 1]);
+    if (unended)
         tail[text.size - whole] = '\n';
 
     size_t at = 0;
@@ -188,7 +189,8 @@ INLINE void scan_blocks(csv_index *index, bool final, char delimiter)
     state.separators[at / SCAN_BLOCK] = 0;
     state.before[at / SCAN_BLOCK] = state.before[at / SCAN_BLOCK + 1] = state.separator_count;
     index->records = (size_t)(state.ends - index->ends);
-    index->quoted_line_ends = state.quoted_line_ends;
+    index->quoted_line_ends =
+        state.quoted_line_ends - (unended && sound && at > whole && state.inside);
     index->doubled_quotes = state.doubled != 0;
     index->non_ascii = state.high != 0;
 }
@@ -324,7 +326,7 @@ INLINE uint8_t cut_cells(const csv_index *index, const gathering *from, uint32_t
         cells[row].size = size;
 
         if (look)
-            edges |= bytes[(uint8_t)text[start]] | bytes[(uint8_t)text[start + size - 1]];
+            edges |= bytes[(uint8_t)text[start]] | bytes[(uint8_t)(text + start + size)[-1]];
     }
     return edges;
 }
