@@ -44,12 +44,15 @@ static bool add_launcher(string_list *command, int32_t ranks)
     const char *wanted = getenv("RANKFOLD_LAUNCHER");
     char *const mpirun = library_program("mpirun");
     const bool in_slurm = allocation_tasks() > 0;
+    /* Or a step would wait for ever for the CPUs that an interactive shell's step holds. */
+    if (in_slurm)
+        setenv("SLURM_OVERLAP", "1", 0);
     if (wanted == NULL || *wanted == '\0')
         wanted = mpirun == NULL && in_slurm ? "srun" : "mpirun";
 
     if (strcmp(wanted, "srun") == 0 && in_slurm) {
-        strings_add_all(command, STRINGS("srun", "--mpi=pmix", "--overlap", "--export=ALL",
-                                         "--kill-on-bad-exit", "--quiet"));
+        strings_add_all(command, STRINGS("srun", "--mpi=pmix", "--export=ALL", "--kill-on-bad-exit",
+                                         "--quiet"));
         if (ranks > allocation_tasks())
             strings_add(command, "--overcommit");
     } else if (strcmp(wanted, "mpirun") != 0 && strcmp(wanted, "srun") != 0) {

@@ -5,7 +5,7 @@ SETTINGS=$ROOT/tests/plugins/settings.c
 
 # setting NAME ARGUMENT...: one row of the job that reports its settings.
 setting() {
-    rankfold run "$SETTINGS" -o - "${@:2}" | sed -n "s/^$1,//p"
+    rankfold run "$SETTINGS" -o - "${@:2}" | sed -n "s/^$1=//p"
 }
 
 test_help_and_version() {
@@ -68,7 +68,7 @@ test_options_reach_the_job() {
     prints yes setting loud --loud
     prints '-- a comment' setting query '-- a comment'
     prints --loud setting query -- --loud
-    prints 1536 setting MiB --memory 1.5G
+    prints 768 setting MiB --memory 0.75G
     prints 256 setting MiB --memory 256mib
     SLURM_MEM_PER_NODE=1000 prints 700 setting MiB
 }

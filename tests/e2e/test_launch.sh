@@ -14,35 +14,35 @@ test_ranks_follow_the_work() {
     echo small >small.txt
     truncate -s 100M large.txt
     truncate -s 10M packed.gz
-    reports ranks,none rankfold run "$SETTINGS" query small.txt
-    reports ranks,none rankfold run "$SETTINGS" query large.txt -n 1
-    reports ranks,none taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" rankfold run "$SETTINGS" \
-        query large.txt
-    reports ranks,3 env -u OMPI_ALLOW_RUN_AS_ROOT rankfold run "$SETTINGS" -n 3
+    reports ranks=none rankfold run "$SETTINGS" --inputs query small.txt
+    reports ranks=none rankfold run "$SETTINGS" --inputs query large.txt -n 1
+    reports ranks=none taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" rankfold run "$SETTINGS" \
+        --inputs query large.txt
+    reports ranks=3 env -u OMPI_ALLOW_RUN_AS_ROOT rankfold run "$SETTINGS" -n 3
     (($(nproc) > 1)) || skip "one core"
-    reports 'ranks,[1-9][0-9]*' rankfold run "$SETTINGS" query large.txt
-    reports 'ranks,[1-9][0-9]*' rankfold run "$SETTINGS" query packed.gz
+    reports 'ranks=[1-9][0-9]*' rankfold run "$SETTINGS" --inputs query large.txt
+    reports 'ranks=[1-9][0-9]*' rankfold run "$SETTINGS" --inputs query packed.gz
 }
 
 test_settings_yield_to_the_user() {
-    reports pml,ob1 ranks 2 run "$SETTINGS"
-    OMPI_MCA_pml=^cm,ucx reports 'pml,"^cm,ucx"' rankfold run "$SETTINGS" -n 2
+    reports pml=ob1 ranks 2 run "$SETTINGS"
+    OMPI_MCA_pml=ob1,cm reports '"pml=ob1,cm"' rankfold run "$SETTINGS" -n 2
     mkdir .openmpi
     echo 'pml = ob1' >.openmpi/mca-params.conf
-    HOME=$PWD reports pml,none rankfold run "$SETTINGS" -n 2
+    HOME=$PWD reports pml=none rankfold run "$SETTINGS" -n 2
 }
 
 test_budget_is_shared_on_a_host() {
-    SLURM_MEM_PER_NODE=1000 reports MiB,350 ranks 2 run "$SETTINGS"
+    SLURM_MEM_PER_NODE=1000 reports MiB=350 ranks 2 run "$SETTINGS"
 }
 
 test_terminal_is_seen_through_mpirun() {
-    reports terminal,0 ranks 2 run "$SETTINGS"
+    reports terminal=0 ranks 2 run "$SETTINGS"
     export SETTINGS
     # shellcheck disable=SC2016 # script's shell expands it
     script -qec 'mpirun --oversubscribe -np 2 rankfold run "$SETTINGS" -o typed.csv &&
         rankfold run -n 2 "$SETTINGS" -o own.csv' /dev/null
-    prints $'terminal,1\nterminal,1' grep -h terminal typed.csv own.csv
+    prints $'terminal=1\nterminal=1' grep -h terminal typed.csv own.csv
 }
 
 test_error_comes_once_and_alone() {

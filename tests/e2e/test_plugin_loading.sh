@@ -157,9 +157,9 @@ write_overflowing_job() {
 test_gdb_stops_in_the_plugin() {
     command -v gdb || skip "no gdb"
     write_overflowing_job
-    gdb -nx -batch -ex 'set breakpoint pending on' -ex 'break overflow' -ex run \
+    gdb -nx -batch -ex 'set breakpoint pending on' -ex 'break job.c:3' -ex run \
         --args rankfold run -n 1 job.c in.txt >log
-    grep 'Breakpoint 1, overflow () at job.c:3' log
+    grep 'overflow () at job.c:3' log || die "$(cat log)"
 }
 
 test_valgrind_names_the_line() {

@@ -171,7 +171,7 @@ test_submitting_from_inside_a_step() {
     local run=(run "${STATS[@]}" -n all "$FLIGHTS")
     ends_as COMPLETED "$(srun --ntasks=1 --mem=100 rankfold submit "${TWO_NODES[@]}" -- \
         "$ROOT/tests/plugins/settings.c" -o settings.csv)"
-    prints $'MiB,358\nranks,4' grep -E '^(MiB|ranks),' settings.csv
+    prints $'MiB=358\nranks=4' grep -E '^(MiB|ranks)=' settings.csv
     ends_as COMPLETED "$(srun --ntasks=1 sbatch --parsable --ntasks=4 "${TWO_NODES[@]}" \
         --wrap "rankfold ${run[*]@Q} -o out.h5")"
     on_ranks 4 out.h5
@@ -185,8 +185,8 @@ test_interactive_shell_is_no_launcher() {
 
 test_budget_follows_the_allocation() {
     local job=$ROOT/tests/plugins/settings.c
-    srun --mpi=pmix --nodes=1 --ntasks=2 --mem=1000 rankfold run "$job" -o - | grep -x 'MiB,350'
-    srun --mpi=pmix "${TWO_NODES[@]}" --mem-per-cpu=200 rankfold run "$job" -o - | grep -x 'MiB,140'
+    srun --mpi=pmix --nodes=1 --ntasks=2 --mem=1000 rankfold run "$job" -o - | grep -x 'MiB=350'
+    srun --mpi=pmix "${TWO_NODES[@]}" --mem-per-cpu=200 rankfold run "$job" -o - | grep -x 'MiB=140'
 }
 
 test_example_job() {
