@@ -23,20 +23,26 @@ static inline const char *find_byte(const char *from, const char *end, char byte
 
 static inline line_cursor lines_of(const char *start, const char *end)
 {
-    return (line_cursor){start, end, find_byte(start, end, '\n'), find_byte(start, end, '\r')};
+    return (line_cursor){start, end, NULL, NULL};
+}
+
+/* Moves on from a line that ends at `stop`. */
+static inline void pass_line_end(line_cursor *lines, const char *stop)
+{
+    const bool crlf = lines->end - stop >= 2 && memcmp(stop, "\r\n", 2) == 0;
+    lines->next = stop == lines->end ? stop : stop + 1 + crlf;
 }
 
 /* The next line, without its line end. */
 static inline rf_text next_line(line_cursor *lines)
 {
     const char *const start = lines->next;
-    if (lines->lf < start)
+    if (lines->lf == NULL || lines->lf < start)
         lines->lf = find_byte(start, lines->end, '\n');
-    if (lines->cr < start)
+    if (lines->cr == NULL || lines->cr < start)
         lines->cr = find_byte(start, lines->end, '\r');
     const char *const stop = MIN(lines->lf, lines->cr);
-    const bool crlf = lines->lf == stop + 1 && lines->lf < lines->end;
-    lines->next = stop == lines->end ? stop : stop + 1 + crlf;
+    pass_line_end(lines, stop);
     return (rf_text){start, (size_t)(stop - start)};
 }
 
@@ -99,6 +105,13 @@ static inline rf_text line_source_take(line_source *source)
 {
     source->context->span.lines++;
     return next_line(&source->lines);
+}
+
+/* Takes a line that is known to end at `stop`. */
+static inline void line_source_take_line(line_source *source, const char *stop)
+{
+    source->context->span.lines++;
+    pass_line_end(&source->lines, stop);
 }
 
 /* Takes the whole records that come before `end`. */

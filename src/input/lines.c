@@ -146,7 +146,7 @@ static bool read_records(line_reader *self, size_t *rows)
 static rf_text with_plain_line_ends(rf_text block, arena *pool)
 {
     line_cursor lines = lines_of(block.data, block.data + block.size);
-    if (lines.cr == lines.end && block.size > 0 && lines.end[-1] == '\n')
+    if (block.size > 0 && lines.end[-1] == '\n' && memchr(block.data, '\r', block.size) == NULL)
         return block;
     char *const copy = arena_bytes(pool, block.size + 1);
     size_t size = 0;

@@ -179,11 +179,14 @@ static inline buffer transcribe(rf_text bytes, const reading_setup *setup, uint6
     return out.rows;
 }
 
-/* For the fuzzers: stops the process unless chunks give what the whole file does. */
+/* Stops the process unless chunks, read with no vector scanner of ours, give what the whole file
+ * does. */
 static inline void require_same_in_chunks(rf_text bytes, const reading_setup *setup, uint64_t size)
 {
     buffer whole = transcribe(bytes, setup, bytes.size + 1);
+    setenv("RANKFOLD_SCANNER", "portable", true);
     buffer split = transcribe(bytes, setup, size);
+    unsetenv("RANKFOLD_SCANNER");
     if (whole.size != split.size || memcmp(whole.data, split.data, whole.size) != 0) {
         fprintf(stderr, "whole:\n%s\nin chunks of %" PRIu64 ":\n%s\n", whole.data, size,
                 split.data);

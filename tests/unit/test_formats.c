@@ -163,6 +163,47 @@ START_TEST(a_malformed_json_line_is_never_a_row)
     reads("{\"a\":1,\n\"b\":2}\n{\"c\":3}", SETUP(JSON, SKIPPING), "c int\n3: 3\n1! ...\n2! ...\n");
 }
 
+/* Damaged lines among lines of one shape, against simdjson's index of each. */
+START_TEST(matching_a_shape_agrees_with_parsing)
+{
+    static const char *const values[] = {"0",
+                                         "-12.5",
+                                         "1e5",
+                                         "123456789.25",
+                                         "null",
+                                         "true",
+                                         "NaN",
+                                         "-Infinity",
+                                         "\"\"",
+                                         "\"é\"",
+                                         "\"\\\\\"",
+                                         "\"a\\\",\"",
+                                         "\"a text that is longer than the first vector, and also "
+                                         "longer than the two that follow it, by a \\n little\""};
+    static const char damage[] = "{}[],:\"\\019.-+eE/n \t\r\n\x01";
+    uint64_t seed = 4;
+    buffer text = {0};
+    for (int line = 0; line < 40000; line++) {
+        const char *picked[3];
+        for (size_t i = 0; i < COUNT_OF(picked); i++)
+            picked[i] = values[random_below(&seed, COUNT_OF(values))];
+        const size_t start = text.size;
+        buffer_printf(
+            &text, "{\"a\":%s, \"a key that is longer than one vector\":{\"b\":%s},\"c\":[%s]}\n",
+            picked[0], picked[1], picked[2]);
+        char *const byte = &text.data[start + random_below(&seed, text.size - start)];
+        if (line % 10 == 9 && (*byte & 0x80) == 0)
+            *byte = damage[random_below(&seed, strlen(damage))];
+    }
+    const rf_text bytes = {text.data, text.size};
+    require_same_in_chunks(
+        bytes,
+        SETUP(JSON, SKIPPING,
+              .columns = {{.name = "a"}, {.name = "a key that is longer than one vector.b"}}),
+        65536);
+    buffer_free(&text);
+}
+
 START_TEST(json_arrays_and_printed_objects_are_records)
 {
     reads(BOM "[{\"a\":1},\r\n {\"a\":\n2}\n]\n[]\n[{}]", SETUP(JSON), "a int\n1: 1\n2: 2\n6: ~\n");
@@ -258,4 +299,4 @@ UNIT_MAIN("formats", line_ends_and_a_bom_change_nothing, records_of_several_line
           byte_records_follow_their_header, json_fields_become_columns,
           json_values_keep_their_meaning, a_malformed_json_line_is_never_a_row,
           json_arrays_and_printed_objects_are_records, long_inputs_cross_windows,
-          limits_are_refused, libsvm_keeps_the_files_indexes)
+          limits_are_refused, matching_a_shape_agrees_with_parsing, libsvm_keeps_the_files_indexes)

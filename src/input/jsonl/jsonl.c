@@ -1,8 +1,12 @@
 /* JSON files: telling their layout, and reading those with a record a line. */
+#include "base/bridge/utf8.h"
 #include "base/error.h"
 #include "input/encoding.h"
 #include "input/jsonl/reader.h"
 #include "input/jsonl/text.h"
+
+/* Matching goes on while about one line in five misses, or fewer. */
+enum { FIRST_CREDIT = 32, COST_OF_MISS = 4 };
 
 static void *jsonl_create(format_context *context)
 {
@@ -10,6 +14,7 @@ static void *jsonl_create(format_context *context)
     self->source.context = context;
     json_keys_init(&self->parser.keys, context->sink);
     self->indexer = json_indexer_create();
+    self->has_shapes = json_shapes_are_supported();
     return self;
 }
 
@@ -18,6 +23,7 @@ static void jsonl_destroy(void *state)
     json_reader *const self = state;
     window_free(&self->source.view);
     json_indexer_destroy(self->indexer);
+    json_shape_free(&self->shape);
     json_parser_free(&self->parser);
     free(self);
 }
@@ -56,6 +62,16 @@ static bool jsonl_traits(void *state, const input_file *file, file_traits *trait
     return true;
 }
 
+static void begin_window(json_reader *self)
+{
+    const line_source *const source = &self->source;
+    const char *const start = source->lines.next;
+    self->matching = self->has_shapes && line_source_has_line(source) &&
+                     utf8_is_valid(start, (size_t)(source->owned_end - start));
+    self->credit = FIRST_CREDIT;
+    self->indexed_end = self->singly_end = start;
+}
+
 static bool jsonl_start(void *state, const chunk *part)
 {
     json_reader *const self = state;
@@ -64,7 +80,9 @@ static bool jsonl_start(void *state, const chunk *part)
         return json_document_start(self);
     if (!line_source_start(state, part))
         return false;
-    self->indexed_end = self->faulty_end = self->source.view.data;
+    json_shape_forget(&self->shape); /* each chunk reports its columns */
+    self->just_missed = true;
+    begin_window(self);
     return true;
 }
 
@@ -117,17 +135,17 @@ static const char *token_start(const json_reader *self, json_position token)
     return self->parser.text + *token;
 }
 
-/* Indexes all the lines at hand at once. If that finds a fault, it is looked for line by line.
- * Gives the cause if it is in the next line. */
+/* Indexes all the lines at hand at once, unless most have the shape. If that finds a fault, it is
+ * looked for line by line. Gives the cause if it is in the next line. */
 static const char *index_lines(json_reader *self)
 {
     line_cursor lines = self->source.lines;
-    if (lines.next >= self->faulty_end) {
+    if (!self->matching && lines.next >= self->singly_end) {
         self->indexed_end = self->source.owned_end;
         const rf_text all = {lines.next, (size_t)(self->indexed_end - lines.next)};
         if (json_reader_index(self, all) == JSON_INDEXED)
             return NULL;
-        self->faulty_end = self->indexed_end;
+        self->singly_end = self->indexed_end;
     }
     const rf_text line = next_line(&lines);
     self->indexed_end = lines.next;
@@ -162,22 +180,45 @@ static const char *parse_line(json_reader *self, const char *line_end)
 }
 
 /* Takes a line, and counts it in `*rows` unless it is blank. False if the batch should end. */
-static bool read_line(json_reader *self, size_t *rows)
+static bool read_indexed_line(json_reader *self, size_t *rows)
 {
     line_source *const source = &self->source;
     const char *cause = source->lines.next >= self->indexed_end ? index_lines(self) : NULL;
-    line_source_mark(source, *rows);
     const rf_text line = line_source_take(source);
     if (cause == NULL) {
         skip_bom(self, line);
         if (token_start(self, self->token) >= line.data + line.size)
             return true;
-        cause = parse_line(self, line.data + line.size);
     }
+    const json_position first = self->token;
     const size_t row = (*rows)++;
-    if (cause != NULL)
+    if (cause != NULL || (cause = parse_line(self, line.data + line.size)) != NULL)
         return sink_bad_row(source->context->sink, row, "%s", cause);
+    /* One odd line does not displace the shape. */
+    if (self->matching && self->just_missed)
+        json_shape_learn(&self->shape, &self->parser, line, first, self->token);
+    self->just_missed = true;
     return json_put_row(&self->parser, row, source->offsets[row]);
+}
+
+static bool read_line(json_reader *self, size_t *rows)
+{
+    line_source *const source = &self->source;
+    const char *const start = source->lines.next;
+    line_source_mark(source, *rows);
+    if (!self->matching)
+        return read_indexed_line(self, rows);
+    const char *const end = json_shape_match(&self->shape, start, source->lines.end);
+    if (end == NULL) {
+        self->credit -= COST_OF_MISS;
+        self->matching = self->credit >= 0;
+        return read_indexed_line(self, rows);
+    }
+    self->credit++;
+    self->just_missed = false;
+    line_source_take_line(source, end);
+    self->parser.text = start;
+    return json_put_fields(&self->parser, (*rows)++, &self->shape.fields);
 }
 
 static bool read_lines(json_reader *self, size_t *rows)
@@ -190,7 +231,7 @@ static bool read_lines(json_reader *self, size_t *rows)
                 return false;
             if (!line_source_has_line(source))
                 return true;
-            self->indexed_end = self->faulty_end = source->lines.next;
+            begin_window(self);
         }
         while (*rows < capacity && line_source_has_line(source) && read_line(self, rows))
             continue;

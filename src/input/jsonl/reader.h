@@ -4,7 +4,7 @@
 #define INPUT_JSONL_READER_H
 
 #include "base/bridge/json_index.h"
-#include "input/jsonl/record.h"
+#include "input/jsonl/shape.h"
 #include "input/line_source.h"
 
 typedef enum { OUTSIDE_ARRAY, AT_ARRAY_START, AFTER_RECORD, AFTER_COMMA } document_place;
@@ -17,7 +17,13 @@ typedef struct {
     json_position tokens_end;
 
     const char *indexed_end; /* of the lines that `token` is in */
-    const char *faulty_end;  /* lines before it are indexed one at a time */
+    const char *singly_end;  /* lines before it are indexed one at a time */
+
+    json_shape shape;
+    bool has_shapes;
+    bool matching;  /* the lines at hand are tried against the shape */
+    int64_t credit; /* for going on with that */
+    bool just_missed;
 
     bool is_document;
     document_place place;

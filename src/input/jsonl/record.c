@@ -1,16 +1,6 @@
 #include "input/jsonl/record.h"
 
-#include "base/parse.h"
-#include "input/jsonl/text.h"
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
-
-/* A wanted value: tokens [first, end). */
-typedef struct {
-    json_key *key;
-    json_position first;
-    json_position end;
-} field;
+#include "input/jsonl/scalar.h"
 
 /* ---- The grammar ---- */
 
@@ -21,67 +11,9 @@ static json_position refuse(json_parser *parser, json_position token, const char
     return NULL;
 }
 
-/* Past one digit or more, or else NULL. */
-static inline const char *past_digits(const char *at)
-{
-    if (!is_digit(*at))
-        return NULL;
-    while (is_digit(*++at))
-        continue;
-    return at;
-}
-
-static inline const char *past_word(const char *at, const char *word)
-{
-    return memcmp(at, word, strlen(word)) == 0 ? at + strlen(word) : NULL;
-}
-
-static inline const char *past_number(const char *at)
-{
-    at += *at == '-';
-    if (*at == 'I')
-        return past_word(at, "Infinity");
-    if (at[0] == '0' && is_digit(at[1]))
-        return NULL;
-    at = past_digits(at);
-    if (at != NULL && *at == '.')
-        at = past_digits(at + 1);
-    if (at != NULL && (*at | 0x20) == 'e')
-        at = past_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
-    return at;
-}
-
-/* The top bit of each byte that is above `limit`. */
-static inline uint64_t bytes_above(uint64_t bytes, uint8_t limit)
-{
-    return (bytes | (bytes + EACH_BYTE(0x7f - limit))) & EACH_BYTE(0x80);
-}
-
-/* Most numbers are up to eight digits and a point, which are checked at once, with no branch. */
-static inline bool is_short_number(const char *start, const char *end)
-{
-    start += *start == '-';
-    const size_t size = (size_t)(end - start);
-    if (size - 1 >= sizeof(uint64_t))
-        return false;
-    uint64_t word = 0;
-    memcpy(&word, start, sizeof word);
-    const uint64_t inside = UINT64_MAX >> (64 - 8 * size);
-    const uint64_t others = bytes_above(word ^ EACH_BYTE('0'), 9) & inside;
-    const uint64_t point = others & -others & (inside >> 8 & ~UINT64_C(0xff));
-    const bool zero_first = (start[0] == '0') & is_digit(start[1]);
-    return (others == point) & (((word ^ EACH_BYTE('.')) & (point >> 7) * 0xff) == 0) & !zero_first;
-}
-
-/* `NaN` and `Infinity` are not JSON, but Python writes them. */
 static bool is_scalar(const char *start, const char *next_token)
 {
-    const char *const end = *start <= '9'   ? past_number(start)
-                            : *start == 'n' ? past_word(start, "null")
-                            : *start == 't' ? past_word(start, "true")
-                            : *start == 'f' ? past_word(start, "false")
-                            : *start == 'N' ? past_word(start, "NaN")
-                                            : past_number(start);
+    const char *const end = past_scalar(start);
     return end == next_token || (end != NULL && is_json_space(*end));
 }
 
@@ -153,7 +85,8 @@ static json_position parse_object(json_parser *parser, json_position token, json
         if (token == NULL)
             return NULL;
         if (key != NULL && key->wanted && (text[*value] != '{' || key->wanted_as_object))
-            *(field *)buffer_extend(&parser->fields, sizeof(field)) = (field){key, value, token};
+            *(json_field *)buffer_extend(&parser->fields, sizeof(json_field)) =
+                (json_field){key, value, token};
     } while (text[*token] == ',');
     return text[*token] == '}' ? token + 1 : refuse(parser, token, "',' or '}' was expected");
 }
@@ -183,7 +116,8 @@ static bool has_twin_in_record(const json_key *key)
 }
 
 /* Each chunk reports its own first sight of a key, so the earliest is known in any order. */
-static void report_columns(json_parser *parser, const field *fields, size_t count, uint64_t offset)
+static void report_columns(json_parser *parser, const json_field *fields, size_t count,
+                           uint64_t offset)
 {
     parser->record_number++;
     for (size_t i = 0; i < count; i++)
@@ -204,7 +138,7 @@ static rf_text token_text(const json_parser *parser, json_position token)
     return json_token(parser->text + token[0], parser->text + token[1]);
 }
 
-static bool put_string(json_parser *parser, size_t row, const field *value)
+static bool put_string(json_parser *parser, size_t row, const json_field *value)
 {
     sink *const to = parser->keys.sink;
     rf_text text = json_unquoted(token_text(parser, value->first));
@@ -219,7 +153,7 @@ static bool put_string(json_parser *parser, size_t row, const field *value)
 }
 
 /* Spacing is dropped, so that a pretty-printed file gives the same text. */
-static rf_text compact_text(json_parser *parser, const field *value)
+static rf_text compact_text(json_parser *parser, const json_field *value)
 {
     char *const text = arena_bytes(sink_arena(parser->keys.sink), *value->end - *value->first);
     size_t size = 0;
@@ -242,7 +176,7 @@ static bool parse_element(rf_text text, double *element)
 }
 
 /* False unless it is an array of numbers and nulls, in a column that has not become text. */
-static bool put_vector(json_parser *parser, size_t row, const field *value)
+static bool put_vector(json_parser *parser, size_t row, const json_field *value)
 {
     sink *const to = parser->keys.sink;
     const size_t size = (size_t)(value->end - value->first - 1) / 2;
@@ -257,7 +191,7 @@ static bool put_vector(json_parser *parser, size_t row, const field *value)
     return true;
 }
 
-static bool put_field(json_parser *parser, size_t row, const field *value)
+static bool put_field(json_parser *parser, size_t row, const json_field *value)
 {
     static const rf_value missing = {.type = RF_TEXT};
     sink *const to = parser->keys.sink;
@@ -281,17 +215,22 @@ static bool put_field(json_parser *parser, size_t row, const field *value)
     return true;
 }
 
-bool json_put_row(json_parser *parser, size_t row, uint64_t offset)
+bool json_put_fields(json_parser *parser, size_t row, const buffer *list)
 {
-    const field *const fields = (const field *)parser->fields.data;
-    const size_t count = parser->fields.size / sizeof *fields;
-    report_columns(parser, fields, count, offset);
-    for (size_t i = 0; i < count; i++)
+    const json_field *const fields = (const json_field *)list->data;
+    for (size_t i = 0; i < list->size / sizeof *fields; i++)
         if (fields[i].key->slot != NO_SLOT && !put_field(parser, row, &fields[i]))
             return sink_bad_row(parser->keys.sink, row,
                                 "invalid JSON: a backslash in '%.80s' begins no known escape",
                                 fields[i].key->path.data);
     return true;
+}
+
+bool json_put_row(json_parser *parser, size_t row, uint64_t offset)
+{
+    const json_field *const fields = (const json_field *)parser->fields.data;
+    report_columns(parser, fields, parser->fields.size / sizeof *fields, offset);
+    return json_put_fields(parser, row, &parser->fields);
 }
 
 void json_parser_free(json_parser *parser)

@@ -22,6 +22,15 @@ static inline rf_text json_unquoted(rf_text string)
     return (rf_text){string.data + 1, string.size - 2};
 }
 
+/* Of a byte in a string, after its opening quote. */
+static inline bool is_escaped(const char *byte)
+{
+    bool escaped = false;
+    while (*--byte == '\\')
+        escaped = !escaped;
+    return escaped;
+}
+
 /* Writes no more than `text.size` bytes. Half of a surrogate pair, which is what is left of an
  * emoji cut in two, becomes U+FFFD. False for an escape that JSON lacks. */
 bool json_unescape(rf_text text, char *out, size_t *size);
