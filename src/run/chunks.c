@@ -9,11 +9,14 @@
 #define MOST_SURVEYED ((uint64_t)1 << 20)
 
 /* Small inputs get enough chunks for a workstation, and large ones enough for a cluster. */
-static uint64_t chunk_size(const run_config *config, const rf_input *source)
+static uint64_t chunk_size(const rf_task *task, const rf_input *source)
 {
+    const run_config *const config = task->config;
     if (config->chunk_size > 0 || source->source.chunk_size > 0)
         return config->chunk_size > 0 ? config->chunk_size : source->source.chunk_size;
-    const uint64_t size = MAX(MIN(source->bytes / 64, USUAL_CHUNK), source->bytes / 8192);
+    /* An external job may start a program for each task. */
+    const uint64_t usual = task->job->external ? LARGEST_CHUNK : USUAL_CHUNK;
+    const uint64_t size = MAX(MIN(source->bytes / 64, usual), source->bytes / 8192);
     return MAX(LEAST_CHUNK, MIN(size, LARGEST_CHUNK));
 }
 
@@ -148,7 +151,7 @@ static bool make_exact(chunk_plan *plan, rf_input *source)
 
 bool chunks_plan(chunk_plan *plan, const rf_task *task, rf_input *source, const ledger *done)
 {
-    const uint64_t step = chunk_size(task->config, source);
+    const uint64_t step = chunk_size(task, source);
     const bool exact = source->exact || task->job->external;
     for (uint32_t file = 0; comm_rank() == 0 && file < source->files.count && !failed(); file++)
         plan_file(plan, source, done, (stretch){.step = step, .file = file, .needs_survey = exact});

@@ -233,7 +233,8 @@ void map_chunks(file_mapper *reading)
     for (;;) {
         reading->number = board_take(reading->plan.tasks_at_once);
         for (uint64_t left = reading->plan.tasks_at_once; left > 0; left--, reading->number++)
-            if (reading->number >= MIN(reading->plan.tasks, mapper_poll()) || !run_task(reading))
+            if (reading->number >= reading->plan.tasks || reading->number >= mapper_poll() ||
+                !run_task(reading))
                 return;
     }
 }

@@ -53,7 +53,8 @@ static uint32_t *read_renumbering(const file_list *files, unpacker *from)
     bool changed = false;
     uint32_t now = 0;
     for (uint64_t left = take_u64(from); left > 0 && files != NULL; left--) {
-        const uint32_t old = (uint32_t)MIN(take_u64(from), files->count);
+        const uint64_t number = take_u64(from);
+        const uint32_t old = (uint32_t)MIN(number, files->count);
         const char *const path = take_string(from);
         for (now = MAX(now, old); now < files->count && strcmp(files->files[now].path, path) != 0;)
             now++;
