@@ -17,7 +17,7 @@ static const char *const STYLE[] = {
     "body{margin:0 auto;padding:28px 20px 48px;max-width:1120px;background:var(--page);"
     "color:var(--ink);font:15px/1.5 system-ui,sans-serif}",
     "h1{margin:0;font-size:26px;overflow-wrap:anywhere}h2{margin:0 0 12px;font-size:17px}",
-    "small,.note{color:var(--soft);font-size:13px;font-weight:400}.note{margin:8px 0 0}",
+    "small,.note{color:var(--soft);font-size:13px;font-weight:400}.note{margin:8px 0}",
     "h1 small{font-size:15px}code{white-space:nowrap;font-size:.9em}",
     "pre{margin:10px 0 0;padding:10px 14px;max-height:12em;overflow:auto;white-space:pre-wrap;"
     "overflow-wrap:anywhere;font:13px/1.5 ui-monospace,monospace}",
@@ -40,7 +40,8 @@ static const char *const STYLE[] = {
     "svg text{fill:var(--soft);font-size:12px}svg .name{fill:var(--ink);font-size:13px;"
     "font-weight:600}",
     ".grid{stroke:var(--line)}.edge{fill:none;stroke:var(--soft);stroke-width:1.3}",
-    ".stage{fill:var(--tint);stroke:var(--accent)}.store{fill:var(--page);stroke:var(--soft)}",
+    ".dashed{stroke-dasharray:4 "
+    "3}.stage{fill:var(--tint);stroke:var(--accent)}.store{fill:var(--page);stroke:var(--soft)}",
     ".curve{fill:none;stroke:var(--accent);stroke-width:2;vector-effect:non-scaling-stroke}",
     "details table{width:auto}details td,details th{padding:4px "
     "14px}details{margin-top:10px}summary{cursor:pointer;font-weight:600}"};

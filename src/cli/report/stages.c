@@ -5,7 +5,8 @@
 enum {
     MOST_NODES = 64, /* so that a set of them is a uint64_t; later stages share the last */
     FILES_NODE = 0,
-    LEAST_ROUNDS = 3, /* stages of one name, before they count as a loop */
+    LEAST_ROUNDS = 3,           /* stages of one name, before they count as a loop */
+    LEAST_NUMBERED_ROUNDS = 10, /* the same, where the names differ in a number */
     NODE_WIDTH = 196,
     STORE_WIDTH = 128, /* of the input's and the output's nodes */
     NODE_HEIGHT = 66,
@@ -67,10 +68,15 @@ static uint64_t parse_sources(const sheet *stages, const size_t *node_of, size_t
 
 static bool is_in_loop(const char *const *names, size_t count, size_t row)
 {
+    size_t same = 0;
     size_t alike = 0;
-    for (size_t i = 0; i < count && alike < LEAST_ROUNDS; i++)
+    for (size_t i = 0; i < count; i++) {
+        same += strcmp(names[i], names[row]) == 0;
         alike += same_but_for_digits(names[i], names[row]);
-    return alike == LEAST_ROUNDS;
+        if (same == LEAST_ROUNDS || alike == LEAST_NUMBERED_ROUNDS)
+            return true;
+    }
+    return false;
 }
 
 static size_t find_node(graph *all, const char *name, uint64_t sources, bool in_loop)
@@ -152,7 +158,7 @@ static size_t left_of(size_t layer)
     return layer > 0 ? layer * LAYER_PITCH - (NODE_WIDTH - STORE_WIDTH) : 0;
 }
 
-static void put_edge(buffer *page, const node *from, const node *to)
+static void put_edge(buffer *page, const node *from, const node *to, bool dashed)
 {
     const size_t end = left_of(to->layer);
     const size_t bend = end - (LAYER_PITCH - NODE_WIDTH);
@@ -160,8 +166,25 @@ static void put_edge(buffer *page, const node *from, const node *to)
     const size_t y = from->track * TRACK_PITCH + NODE_HEIGHT / 2;
     const size_t to_y = to->track * TRACK_PITCH + NODE_HEIGHT / 2;
     buffer_printf(
-        page, "<path class=\"edge\" d=\"M%zu %zuH%zuC%zu %zu %zu %zu %zu %zuh6m-5-4 5 4-5 4\"/>\n",
-        left_of(from->layer), y, bend, middle, y, middle, to_y, end - 7, to_y);
+        page,
+        "<path class=\"edge%s\" d=\"M%zu %zuH%zuC%zu %zu %zu %zu %zu %zuh6m-5-4 5 4-5 4\"/>\n",
+        dashed ? " dashed" : "", left_of(from->layer), y, bend, middle, y, middle, to_y, end - 7,
+        to_y);
+}
+
+/* A name with no room for it loses the folders of any path first. */
+static void put_label(buffer *page, const char *name)
+{
+    const char *const slash = strrchr(name, '/');
+    const char *word = slash;
+    while (word != NULL && word > name && word[-1] != ' ')
+        word--;
+    char *const label = slash != NULL && slash[1] != '\0' && strlen(name) > LABEL_COLUMNS
+                            ? xasprintf("%.*s%s", (int)(word - name), name, slash + 1)
+                            : xstrdup(name);
+    const rf_value value = rf_string_(label);
+    html_value(page, &value, false, LABEL_COLUMNS);
+    free(label);
 }
 
 /* `details` are two lines, with nothing to escape. */
@@ -174,8 +197,7 @@ static void put_node(buffer *page, const node *at, bool store, const char *const
                   "</title><rect class=\"%s\" width=\"%d\" height=\"%d\" rx=\"7\"/>"
                   "<text class=\"name\" x=\"12\" y=\"21\">",
                   store ? "store" : "stage", store ? STORE_WIDTH : NODE_WIDTH, NODE_HEIGHT);
-    const rf_value name = rf_string_(at->name);
-    html_value(page, &name, false, LABEL_COLUMNS);
+    put_label(page, at->name);
     buffer_printf(page,
                   "</text><text x=\"12\" y=\"39\">%s</text><text x=\"12\" y=\"55\">%s</text></g>\n",
                   details[0], details[1]);
@@ -209,7 +231,8 @@ static void put_graph(buffer *page, graph *all, saved_run *run)
     for (const node *to = all->nodes; to <= output; to++)
         for (size_t from = 0; from < all->count; from++)
             if (to->sources & bit(from))
-                put_edge(page, &all->nodes[from], to);
+                put_edge(page, &all->nodes[from], to,
+                         to == output && &all->nodes[from] != output - 1);
 
     double rows = 0;
     for (size_t i = 0; i < run->result_count; i++)
@@ -225,6 +248,9 @@ static void put_graph(buffer *page, graph *all, saved_run *run)
     for (const node *stage = all->nodes + 1; stage < output; stage++)
         put_stage_node(page, stage, &run->pool);
     buffer_printf(page, "</g></svg></div>\n");
+    if (output->sources != bit(all->count - 2))
+        buffer_printf(page, "<p class=\"note\">Dashed: handed to the job itself, as a lookup table "
+                            "or a further result.</p>\n");
 }
 
 static void put_stage_row(buffer *page, const node *stage, double run_seconds)
