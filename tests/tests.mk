@@ -21,7 +21,8 @@ test-e2e: all
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 test-sanitize: export RANKFOLD_CFLAGS = -O1 $(SANITIZERS)
-test-sanitize: export ASAN_OPTIONS = exitcode=99:allocator_may_return_null=1
+# The slow unwinder sees through Open MPI, so that tests/leaks.supp can tell its leaks from ours.
+test-sanitize: export ASAN_OPTIONS = exitcode=99:allocator_may_return_null=1:fast_unwind_on_malloc=0
 test-sanitize: export LSAN_OPTIONS = exitcode=99:suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 test-sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitize:
