@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bench.model import Arguments, Bench, remove
 
+MPIRUN_BANNER = "-" * 70
 PEAK_SCRIPT = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
@@ -30,7 +31,8 @@ def warm(paths: Sequence[Path]) -> None:
 def output_of(command: Arguments) -> str:
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode != 0:
-        raise RuntimeError(f"status {done.returncode}: {done.stderr.strip()[-2000:]}")
+        message = done.stderr.split(MPIRUN_BANNER)[0].strip() or done.stderr
+        raise RuntimeError(f"status {done.returncode}: {message[-2000:]}")
     return done.stdout
 
 

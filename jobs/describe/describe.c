@@ -4,7 +4,7 @@
 
 #include <rankfold.h>
 
-enum { DISTINCT = 1, LEAST, GREATEST };
+enum { LEAST = 1, GREATEST };
 enum { NULLS = 1, HAS_FRACTION, NEEDS_DOUBLE, LONGEST };
 
 typedef struct {
@@ -36,10 +36,12 @@ static rf_text as_text(rf_task *task, rf_value value)
     return (rf_text){printed, rf_print(value, printed)};
 }
 
-/* Of a column that has values, and so has a row in its range table. */
-static value_range range_of(rf_task *task, const findings *found, size_t column, size_t row)
+/* Of the next column that has values. Only those have rows, so `next_row` keeps each table's place.
+ */
+static value_range next_range(rf_task *task, const findings *found, size_t column, size_t *next_row)
 {
     const rf_type type = found->columns.fields[column].type;
+    const size_t row = next_row[range_table(type)]++;
     const rf_batch *const table = found->tables[range_table(type)];
     const rf_batch *const tallies = found->tables[TALLIES];
     const rf_value min = value_at(table, LEAST, row, type),
@@ -47,7 +49,10 @@ static value_range range_of(rf_task *task, const findings *found, size_t column,
     const demands needs = {rf_ints(tallies, HAS_FRACTION)[column],
                            rf_ints(tallies, NEEDS_DOUBLE)[column],
                            rf_ints(tallies, LONGEST)[column]};
-    return (value_range){rf_ints(table, DISTINCT)[row], as_text(task, min), as_text(task, max),
+    const int64_t distinct = range_table(type) == TEXTS ? rf_ints(table, GREATEST + 1)[row]
+                                                        : rf_ints(found->tables[DISTINCT_NUMBERS],
+                                                                  1)[next_row[DISTINCT_NUMBERS]++];
+    return (value_range){distinct, as_text(task, min), as_text(task, max),
                          narrowest_type(task, type, needs, min, max)};
 }
 
@@ -61,7 +66,7 @@ static void emit_columns(rf_task *task, const rf_batch *means)
 {
     const findings *const found = rf_context(task);
     const int64_t rows = rf_ints(means, 0)[0];
-    size_t next_mean = 1, next_row[TEXTS + 1] = {0};
+    size_t next_mean = 1, next_row[TABLE_COUNT] = {0};
     for (size_t i = 0; i < found->columns.count; i++) {
         const rf_field field = found->columns.fields[i];
         const int64_t nulls = rows > 0 ? rf_ints(found->tables[TALLIES], NULLS)[i] : 0;
@@ -69,7 +74,7 @@ static void emit_columns(rf_task *task, const rf_batch *means)
             is_number(field.type) ? rf_reals(means, next_mean++)[0] : RF_MISSING_REAL;
         value_range range = {0};
         if (nulls < rows)
-            range = range_of(task, found, i, next_row[range_table(field.type)]++);
+            range = next_range(task, found, i, next_row);
         rf_emit(task, field.name, type_name(task, field), rows - nulls, nulls, range.distinct,
                 range.min, range.max, mean, range.narrowest);
     }

@@ -1,6 +1,7 @@
 #include "profile.h"
 
 #include "../common/room.h"
+#include "bitmaps.h"
 #include "narrowest.h"
 #include "sieve.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     sieve seen;
     int64_t nulls;
     demands needs;
+    rf_value least, greatest; /* of numbers and times; with no type until there is one */
     room array_cells;
 } column_state;
 
@@ -16,7 +18,7 @@ typedef struct {
     size_t count;
     column_state *columns;
     rf_column *numbers;
-    room indexes, values; /* of the fresh values of one type */
+    room indexes, values, bits; /* of the fresh values of one type */
 } workspace;
 
 /* Arrays are counted as the text of their bytes. `space` holds the cells and then any copies. */
@@ -45,6 +47,26 @@ static rf_column array_bytes(rf_task *task, room *space, const rf_column *column
     return (rf_column){.type = RF_TEXT, .values = cells};
 }
 
+static void widen_range(column_state *state, rf_type type, const void *values, size_t count)
+{
+    const int64_t *const ints = values;
+    const double *const reals = values;
+    rf_value least = state->least, greatest = state->greatest;
+    if (count > 0 && least.type == 0)
+        least = greatest = type == RF_REAL ? (rf_value){.type = type, .real = reals[0]}
+                                           : (rf_value){.type = type, .integer = ints[0]};
+    for (size_t i = 0; type == RF_REAL && i < count; i++) {
+        least.real = reals[i] < least.real ? reals[i] : least.real;
+        greatest.real = reals[i] > greatest.real ? reals[i] : greatest.real;
+    }
+    for (size_t i = 0; type == RF_INT && i < count; i++) {
+        least.integer = ints[i] < least.integer ? ints[i] : least.integer;
+        greatest.integer = ints[i] > greatest.integer ? ints[i] : greatest.integer;
+    }
+    state->least = least;
+    state->greatest = greatest;
+}
+
 /* Emits the fresh values of all the columns that share a table, as one batch. */
 static void emit_fresh(rf_task *task, workspace *work, const rf_batch *in, size_t table)
 {
@@ -70,12 +92,19 @@ static void emit_fresh(rf_task *task, workspace *work, const rf_batch *in, size_
         const size_t added = sieve_sift(&state->seen, &column, in->rows, next, &state->nulls);
         if (!as_bytes)
             demands_add(&state->needs, &(rf_column){.type = column.type, .values = next}, added);
+        if (table != TEXTS)
+            widen_range(state, types[table], next, added);
         for (size_t row = 0; row < added; row++)
             indexes[count++] = (int64_t)i;
     }
     const rf_column fresh[] = {{.type = RF_INT, .values = indexes},
                                {.type = types[table], .values = values, .padded = padded}};
-    rf_emit_batch(task, table, &(rf_batch){count, 2, fresh});
+    const rf_batch batch = {count, 2, fresh};
+    if (table == TEXTS)
+        rf_emit_batch(task, TEXTS, &batch);
+    else
+        bitmaps_emit(task, DISTINCT_NUMBERS, &batch,
+                     room_for(task, &work->bits, 3 * count * sizeof(int64_t)));
 }
 
 static void map(rf_task *task, const rf_batch *in)
@@ -97,8 +126,11 @@ static void end_task(rf_task *task)
         column_state *const state = &work->columns[i];
         rf_emit_to(task, TALLIES, i, state->nulls, state->needs.has_fraction,
                    state->needs.needs_double, state->needs.longest);
-        state->nulls = 0;
-        state->needs = (demands){0};
+        if (state->least.type != 0) {
+            rf_emit_to(task, range_table(state->least.type), i, state->least);
+            rf_emit_to(task, range_table(state->least.type), i, state->greatest);
+        }
+        *state = (column_state){.seen = state->seen, .array_cells = state->array_cells};
         sieve_forget(&state->seen);
     }
 }
@@ -126,11 +158,15 @@ void profile(rf_task *task, rf_input *input, rf_schema columns, rf_data *results
         work.columns[i].seen = sieve_create(task, columns.count);
 
     const char *const key = "column int";
-    const char *const range = "distinct(x) as distinct, min(x) as min, max(x) as max";
+    const char *const range = "min(x) as min, max(x) as max";
     const rf_table tables[TABLE_COUNT + 1] = {
         [INTS] = {.name = "ints", .key = key, .values = "x int", .reduce = range},
         [REALS] = {.name = "reals", .key = key, .values = "x real", .reduce = range},
-        [TEXTS] = {.name = "texts", .key = key, .values = "x text", .reduce = range},
+        [TEXTS] = {.name = "texts",
+                   .key = key,
+                   .values = "x text",
+                   .reduce = rf_format(task, "%s, distinct(x) as distinct", range)},
+        [DISTINCT_NUMBERS] = bitmaps_table,
         [TALLIES] = {.name = "tallies",
                      .key = key,
                      .reduce = "sum(int) as nulls, max(int) as has_fraction,"
@@ -145,4 +181,5 @@ void profile(rf_task *task, rf_input *input, rf_schema columns, rf_data *results
                        .context = &work,
                        .tables = tables},
            results);
+    results[DISTINCT_NUMBERS] = bitmaps_count(task, results[DISTINCT_NUMBERS]);
 }

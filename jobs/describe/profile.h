@@ -5,12 +5,14 @@
 #include <rankfold.h>
 
 /*
- * The tables that it gives. The first four are keyed by a column's index.
- *   INTS, REALS, TEXTS   distinct, min, max. Times are ints, and arrays the text of their bytes
+ * The tables that it gives. All but the last are keyed by a column's index.
+ *   INTS, REALS          min, max. Times are ints
+ *   TEXTS                min, max, distinct. Arrays are the text of their bytes
+ *   DISTINCT_NUMBERS     distinct, for the columns of INTS and REALS
  *   TALLIES              nulls, then the fields of `demands`
  *   MEANS                one row: the row count, then the mean of each column of numbers
  */
-enum { INTS, REALS, TEXTS, TALLIES, MEANS, TABLE_COUNT };
+enum { INTS, REALS, TEXTS, DISTINCT_NUMBERS, TALLIES, MEANS, TABLE_COUNT };
 
 static inline bool is_number(rf_type type)
 {

@@ -20,11 +20,14 @@ sieve sieve_create(rf_task *task, size_t count)
 void sieve_forget(sieve *seen)
 {
     seen->era += ERA_STEP;
+    seen->tried = seen->passed = 0;
 }
 
 /* The value takes its slot from whatever had it. */
 static inline bool is_fresh(sieve seen, uint64_t word, size_t size)
 {
+    if (seen.slots == NULL)
+        return true;
     sieve_slot *const slot = &seen.slots[slot_of(word, seen.slot_bits)];
     const sieve_slot before = *slot;
     *slot = (sieve_slot){word, seen.era + size};
@@ -69,9 +72,14 @@ static size_t sift_texts(sieve seen, const rf_column *column, size_t rows, rf_te
 
 size_t sieve_sift(sieve *seen, const rf_column *column, size_t rows, void *fresh, int64_t *nulls)
 {
-    if (column->type == RF_TEXT)
-        return sift_texts(*seen, column, rows, fresh, nulls);
-    if (column->type == RF_REAL)
-        return sift_numbers(*seen, column->values, rows, true, fresh, nulls);
-    return sift_numbers(*seen, column->values, rows, false, fresh, nulls);
+    /* A sieve that has had time to fill, and still lets most values through, is set aside. */
+    const bool useless = seen->tried >> seen->slot_bits > 1 && 4 * seen->passed > 3 * seen->tried;
+    const sieve used = useless ? (sieve){0} : *seen;
+    const size_t count = column->type == RF_TEXT ? sift_texts(used, column, rows, fresh, nulls)
+                         : column->type == RF_REAL
+                             ? sift_numbers(used, column->values, rows, true, fresh, nulls)
+                             : sift_numbers(used, column->values, rows, false, fresh, nulls);
+    seen->tried += rows;
+    seen->passed += count;
+    return count;
 }

@@ -10,7 +10,8 @@
 typedef struct {
     struct sieve_slot *slots;
     unsigned slot_bits;
-    uint64_t era; /* slots of an earlier one are empty */
+    uint64_t era;           /* slots of an earlier one are empty */
+    uint64_t tried, passed; /* in this era */
 } sieve;
 
 /* One of `count` sieves, which share a few MiB. */

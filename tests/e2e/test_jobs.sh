@@ -48,6 +48,22 @@ test_describe_finds_the_narrowest_types() {
         paste -sd ' ' <(sed 1d out.csv | cut -d, -f9)
 }
 
+test_describe_counts_distinct_numbers_exactly() {
+    /usr/bin/python3 - <<'PYTHON'
+import random
+random.seed(1)
+edges = [0.0, -0.0, 1e11, -1e11, 1e300, 5e-324, 0.1 + 0.2, 0.3, float("inf")]
+rows = [(round(random.uniform(-9, 9), random.choice([0, 1, 2, 3, 4, 5, 17])) if row % 9 else random.choice(edges),
+         random.choice([0, 2**63 - 200, 200 - 2**63]) + random.randrange(-199, 200),
+         "".join(random.choices("ab", k=random.randrange(1, 11)))) for row in range(20000)]
+print("real,none,int,text", *(f"{a},,{b},{c}" for a, b, c in rows), sep="\n", file=open("in.csv", "w"))
+reals, ints, texts = (len(set(column)) for column in zip(*rows))
+print("distinct", reals, 0, ints, texts, sep="\n", file=open("expected", "w"))
+PYTHON
+    prints "$(cat expected)" cut -d, -f5 <(rankfold run describe in.csv -o -)
+    prints "$(cat expected)" cut -d, -f5 <(ranks 3 run describe --chunk-size 9999 in.csv -o -)
+}
+
 test_describe_takes_wide_empty_and_sparse_input() {
     awk 'BEGIN { for (row = 0; row <= 50; row++) for (i = 1; i <= 500; i++)
         printf "%s%s", row ? row % i : "m" i, i < 500 ? "," : "\n" }' >wide.csv
