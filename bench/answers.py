@@ -53,5 +53,7 @@ def same_table(ours: Path, theirs: Path) -> None:
     their_table = their_table.drop(pl.selectors.starts_with("_"))
     if our_rows != their_rows or our_rows == 0:
         raise AssertionError(f"{our_rows} rows against {their_rows}")
+    if absent := set(their_table.columns) - set(our_table.columns):
+        raise AssertionError(f"rankfold has no column {min(absent)}")
     assert_frame_equal(comparable(our_table.select(their_table.columns)), comparable(their_table),
                        rel_tol=1e-9, abs_tol=1e-12)

@@ -63,6 +63,10 @@ static void widen_range(column_state *state, rf_type type, const void *values, s
         least.integer = ints[i] < least.integer ? ints[i] : least.integer;
         greatest.integer = ints[i] > greatest.integer ? ints[i] : greatest.integer;
     }
+    if (least.type == RF_REAL) { /* whether -0 or 0 came first depends on the chunks */
+        least.real += 0.0;
+        greatest.real += 0.0;
+    }
     state->least = least;
     state->greatest = greatest;
 }

@@ -2,7 +2,7 @@
 
 #include "../common/short_text.h"
 
-enum { ALL_SLOTS = 1 << 19, MOST_SLOT_BITS = 15, LEAST_SLOT_BITS = 4, ERA_STEP = 16 };
+enum { ALL_SLOTS = 1 << 17, MOST_SLOT_BITS = 15, LEAST_SLOT_BITS = 4, ERA_STEP = 16 };
 
 typedef struct sieve_slot {
     uint64_t word;
@@ -14,7 +14,8 @@ sieve sieve_create(rf_task *task, size_t count)
     unsigned bits = MOST_SLOT_BITS;
     while (bits > LEAST_SLOT_BITS && count << bits > ALL_SLOTS)
         bits--;
-    return (sieve){rf_alloc(task, sizeof(sieve_slot) << bits), bits, ERA_STEP};
+    return (sieve){
+        .slots = rf_alloc(task, sizeof(sieve_slot) << bits), .slot_bits = bits, .era = ERA_STEP};
 }
 
 void sieve_forget(sieve *seen)

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t tried, passed; /* in this era */
 } sieve;
 
-/* One of `count` sieves, which share a few MiB. */
+/* One of `count` sieves, which share 2 MiB. */
 sieve sieve_create(rf_task *task, size_t count);
 
 /* Call it between map tasks: what one task has emitted, another cannot count on. */
