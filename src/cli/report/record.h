@@ -3,6 +3,7 @@
 #define CLI_REPORT_RECORD_H
 
 #include "base/columns.h"
+#include "run/log.h"
 
 /* The first rows of a table. */
 typedef struct {
@@ -21,17 +22,7 @@ double sheet_sum(const sheet *table, const char *column);
 size_t sheet_greatest_row(const sheet *table, const char *column); /* 0 if it has no rows */
 double sheet_greatest(const sheet *table, const char *column);
 
-typedef enum {
-    PHASE_PLAN,
-    PHASE_MAP,
-    PHASE_WAIT,
-    PHASE_SORT,
-    PHASE_EXCHANGE,
-    PHASE_FINISH,
-    PHASE_SAVE,
-    PHASE_WRITE,
-    PHASE_COUNT
-} run_phase;
+#define PHASE_COUNT (PHASE_WRITE + 1)
 
 extern const char *const PHASE_NAMES[PHASE_COUNT];
 

@@ -248,7 +248,7 @@ static void put_graph(buffer *page, graph *all, saved_run *run)
     for (const node *stage = all->nodes + 1; stage < output; stage++)
         put_stage_node(page, stage, &run->pool);
     buffer_printf(page, "</g></svg></div>\n");
-    if (output->sources != bit(all->count - 2))
+    if (__builtin_popcountll(output->sources) > 1)
         buffer_printf(page, "<p class=\"note\">Dashed: handed to the job itself, as a lookup table "
                             "or a further result.</p>\n");
 }
