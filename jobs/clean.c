@@ -1,7 +1,7 @@
 /* Adds a column of cleaned text: lower-case words of letters, with the noise taken out. */
 #include "common/room.h"
 #include "common/schema.h"
-#include "common/vocabulary.h"
+#include "common/stop_words.h"
 
 #include <rankfold.h>
 

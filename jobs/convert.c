@@ -10,29 +10,29 @@ typedef struct {
     const char *order;
 } selection;
 
-/* Whether an item of --sort is "COL desc", rather than a column whose own name ends so. */
-static bool is_descending(rf_schema all, const char *item)
+/* The " asc" or " desc" that ends an item of --sort, unless it is part of a column's own name. */
+static const char *direction_of(rf_schema all, const char *item)
 {
     for (size_t i = 0; i < all.count; i++)
         if (strcasecmp(all.fields[i].name, item) == 0)
-            return false;
-    const char *const last_word = strrchr(item, ' ');
-    return last_word != NULL && strcasecmp(last_word, " desc") == 0;
+            return "";
+    const char *const last = strrchr(item, ' ');
+    if (last != NULL && strcasecmp(last, " desc") == 0)
+        return " desc";
+    return last != NULL && strcasecmp(last, " asc") == 0 ? " asc" : "";
 }
 
 static void add_sort_column(rf_task *task, rf_input *input, const char *item, selection *chosen)
 {
-    const bool descending = is_descending(rf_columns(task, input, "*"), item);
-    const char *const name =
-        descending ? rf_format(task, "%.*s", (int)(strrchr(item, ' ') - item), item) : item;
+    const char *const direction = direction_of(rf_columns(task, input, "*"), item);
+    const char *const name = rf_format(task, "%.*s", (int)(strlen(item) - strlen(direction)), item);
     const rf_field field = rf_columns(task, input, rf_quote(task, name)).fields[0];
     const char *const quoted = rf_quote(task, field.name);
     if (schema_find(chosen->columns, field.name) == chosen->columns.count) {
         chosen->reads = comma_join(task, chosen->reads, quoted);
         chosen->columns = schema_append(task, chosen->columns, field);
     }
-    chosen->order =
-        comma_join(task, chosen->order, rf_format(task, "%s%s", quoted, descending ? " desc" : ""));
+    chosen->order = comma_join(task, chosen->order, rf_format(task, "%s%s", quoted, direction));
 }
 
 static rf_data *first_columns(rf_task *task, rf_data *rows, rf_schema wanted)
@@ -54,9 +54,14 @@ static void drive(rf_task *task)
 
     selection chosen = {.reads = names.count > 0 ? quote_names(task, names) : "*", .order = ""};
     const rf_schema wanted = rf_columns(task, input, chosen.reads);
+    for (size_t i = 0; i < wanted.count; i++)
+        if (schema_find(wanted, wanted.fields[i].name) < i)
+            rf_fail_usage(task, "--columns names '%s' twice", wanted.fields[i].name);
     chosen.columns = wanted;
     for (size_t i = 0; i < sort.count; i++)
         add_sort_column(task, input, sort.names[i], &chosen);
+    if (chosen.columns.count == 0) /* the input is empty, but a stage needs a column */
+        chosen.columns = schema_append(task, wanted, (rf_field){.name = "none", .type = RF_INT});
 
     rf_data *rows;
     rf_run(task,

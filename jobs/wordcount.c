@@ -1,13 +1,19 @@
 /* Counts words. Stop words and --top are a second stage, over the far fewer distinct words. */
 #include "common/room.h"
-#include "common/vocabulary.h"
+#include "common/stop_words.h"
 
 #include <rankfold.h>
+
+static void emit_words(rf_task *task, rf_text text)
+{
+    for (const rf_batch *words; (words = rf_next_words(task, &text, false)) != NULL;)
+        rf_emit_batch(task, 0, words);
+}
 
 static void map_blocks(rf_task *task, const rf_batch *in)
 {
     for (size_t row = 0; row < in->rows; row++)
-        emit_words(task, rf_texts(in, 0)[row], false);
+        emit_words(task, rf_texts(in, 0)[row]);
 }
 
 /* Cells are short, so they are split as one text: that gives full batches of words. */
@@ -24,7 +30,7 @@ static void map_cells(rf_task *task, const rf_batch *in)
         size += cells[row].size;
         text[size++] = ' ';
     }
-    emit_words(task, (rf_text){joined->data, size}, false);
+    emit_words(task, (rf_text){joined->data, size});
 }
 
 static rf_data *count_words(rf_task *task)

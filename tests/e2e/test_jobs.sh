@@ -91,6 +91,11 @@ test_convert_keeps_input_order_or_sorts() {
     lines 'item desc,n' b,1 a, c,2 >in.csv
     prints "$(lines 'item desc,n' a, b,1 c,2)" rankfold run convert --sort 'item desc' in.csv -o -
     prints "$(lines 'item desc,n' c,2 b,1 a,)" rankfold run convert --sort 'n desc' in.csv -o -
+    sed /^a/d in.csv >full.csv
+    prints "$(lines n 1 2)" rankfold run convert --columns n --sort 'item desc asc' full.csv -o -
+    fails 2 twice rankfold run convert --columns n,N in.csv
+    : >empty.csv
+    prints '(0 rows)' rankfold run convert empty.csv
 }
 
 test_wordcount_agrees_with_sort_and_uniq() {
@@ -107,6 +112,14 @@ test_wordcount_agrees_with_sort_and_uniq() {
         unquoted ranks 2 run wordcount --stop-words stop.txt --top 12 --chunk-size 100 "$BOOK" -o -
     fails 2 'at least 1' rankfold run wordcount --top 0 "$BOOK"
     fails 1 'absent.txt' rankfold run wordcount --stop-words absent.txt "$BOOK"
+}
+
+test_stop_words_are_utf8_whatever_the_input_is() {
+    printf 'Qu\xe9 tal\n' >latin1.txt
+    echo qué >stop.txt
+    prints "$(lines word,count tal,1)" \
+        rankfold run wordcount --encoding latin1 --stop-words stop.txt latin1.txt -o -
+    fails 1 'latin1.txt.*UTF-8' ranks 2 run wordcount --stop-words latin1.txt stop.txt
 }
 
 test_wordcount_reads_one_column() {

@@ -1,6 +1,6 @@
-/* The words of a text, and the stop words to leave out of it. */
-#ifndef JOBS_COMMON_VOCABULARY_H
-#define JOBS_COMMON_VOCABULARY_H
+/* The --stop-words option. */
+#ifndef JOBS_COMMON_STOP_WORDS_H
+#define JOBS_COMMON_STOP_WORDS_H
 
 #include "short_text.h"
 
@@ -13,9 +13,6 @@
         .help = "leave out the words of this text file"                                            \
     }
 
-/* Emits each word of `text` as a row of the first table. */
-void emit_words(rf_task *task, rf_text text, bool letters_only);
-
 /* A slot has the one short word that hashes to it, no word, or ASK_LOOKUP. */
 typedef struct {
     uint64_t *slots;
@@ -25,7 +22,7 @@ typedef struct {
 
 #define ASK_LOOKUP UINT64_MAX
 
-/* The words of the --stop-words file, if one was given. For a driver; collective. */
+/* The words of the --stop-words file, if one was given. */
 stop_words stop_words_read(rf_task *task, bool letters_only);
 
 bool stop_words_look_up(rf_lookup *lookup, rf_text word);
