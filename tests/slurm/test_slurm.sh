@@ -64,6 +64,8 @@ resumes_after_warning() {
     [[ -d there.h5.ckpt && ! -e there.h5 ]] || die "no checkpoint: $(cat slurm-*.out)"
     mv mapped mapped-before
     touch gate
+    # Slurm refuses to start a job again in the second that it revoked its credentials.
+    sleep 2
     scontrol update job="$id" StartTime=now
     ends_as COMPLETED "$id"
     prints 1 job_field "$id" Restarts
@@ -118,8 +120,8 @@ test_names_stay_literal() {
     mkdir -- "$name"
     cd -- "$name" || return
     printf '"a b",n\nx,1\nx,2\n' >"-$name.csv"
-    rankfold submit --wait --output=../log --ntasks=2 -- stats --by 'a b' --of n --null "$name" \
-        -o "$name.tsv" -- "-$name.csv" || die "$(cat ../log)"
+    rankfold submit --wait --ntasks=2 -- stats --by 'a b' --of n --null "$name" \
+        -o "$name.tsv" -- "-$name.csv" || die "$(cat slurm-*.out)"
     prints $'x\t2\t3' cut -f 1-3 <(tail -n 1 <"$name.tsv")
     [[ -z $(find .. -name hacked) ]]
     leaves_nothing_behind
@@ -185,8 +187,9 @@ test_interactive_shell_is_no_launcher() {
 
 test_budget_follows_the_allocation() {
     local job=$ROOT/tests/plugins/settings.c
-    srun --mpi=pmix --nodes=1 --ntasks=2 --mem=1000 rankfold run "$job" -o - | grep -x 'MiB=350'
-    srun --mpi=pmix "${TWO_NODES[@]}" --mem-per-cpu=200 rankfold run "$job" -o - | grep -x 'MiB=140'
+    salloc --nodes=1 --ntasks=2 --mem=1000 srun --mpi=pmix rankfold run "$job" -o node.csv
+    salloc "${TWO_NODES[@]}" --mem-per-cpu=200 mpirun rankfold run "$job" -o cpu.csv
+    prints $'MiB=350\nMiB=140' grep -h MiB node.csv cpu.csv
 }
 
 test_example_job() {
