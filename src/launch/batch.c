@@ -118,8 +118,8 @@ static void put_command(buffer *script, const batch_run *run, bool array)
         buffer_printf(script, "export RANKFOLD_LAUNCHER=%s\n", run->launcher);
     buffer_printf(script, "\n# USR1 warns of the time limit. On either signal the run saves its "
                           "work and stops.\n"
-                          "trap 'warned=1; kill -USR1 \"$run\"' USR1\n"
-                          "trap 'warned=; kill -TERM \"$run\"' TERM\n"
+                          "trap 'warned=1; kill -USR1 \"$run\" 2>/dev/null' USR1\n"
+                          "trap 'warned=; kill -TERM \"$run\" 2>/dev/null' TERM\n"
                           "warned=\n");
     shell_put_word(script, program_self());
     shell_put_words(script, STRINGS("run", (char *)run->job, "-n", "all"));
