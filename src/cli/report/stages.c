@@ -222,33 +222,32 @@ static void put_stage_node(buffer *page, const node *stage, arena *pool)
 
 static void put_graph(buffer *page, graph *all, saved_run *run)
 {
-    node *const output = &all->nodes[all->count - 1];
+    node *const end = &all->nodes[all->count - 1];
     buffer_printf(page,
                   "<div class=\"wide\"><svg width=\"%zu\" height=\"%zu\" role=\"img\" "
                   "aria-label=\"Stage graph\"><g transform=\"translate(1 1)\">\n",
-                  left_of(output->layer) + STORE_WIDTH + 2,
+                  left_of(end->layer) + STORE_WIDTH + 2,
                   (all->tracks - 1) * TRACK_PITCH + NODE_HEIGHT + 2);
-    for (const node *to = all->nodes; to <= output; to++)
+    for (const node *to = all->nodes; to <= end; to++)
         for (size_t from = 0; from < all->count; from++)
             if (to->sources & bit(from))
-                put_edge(page, &all->nodes[from], to,
-                         to == output && &all->nodes[from] != output - 1);
+                put_edge(page, &all->nodes[from], to, to == end && &all->nodes[from] != end - 1);
 
     double rows = 0;
     for (size_t i = 0; i < run->result_count; i++)
         rows += (double)run->results[i].total_rows;
     all->nodes[FILES_NODE].name = "input";
-    output->name = "output";
+    end->name = "output";
     put_node(page, &all->nodes[FILES_NODE], true,
              (const char *[]){counted(&run->pool, (double)run->inputs.total_rows, "file"),
                               spell_bytes(sheet_sum(&run->inputs, "bytes")).text});
-    put_node(page, output, true,
+    put_node(page, end, true,
              (const char *[]){counted(&run->pool, (double)run->result_count, "table"),
                               counted(&run->pool, rows, "row")});
-    for (const node *stage = all->nodes + 1; stage < output; stage++)
+    for (const node *stage = all->nodes + 1; stage < end; stage++)
         put_stage_node(page, stage, &run->pool);
     buffer_printf(page, "</g></svg></div>\n");
-    if (__builtin_popcountll(output->sources) > 1)
+    if (__builtin_popcountll(end->sources) > 1)
         buffer_printf(page, "<p class=\"note\">Dashed: handed to the job itself, as a lookup table "
                             "or a further result.</p>\n");
 }
