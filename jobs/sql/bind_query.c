@@ -125,9 +125,14 @@ static expr *regroup(context *sql, const leaf *group, expr *value, const place *
     value = substitute(sql, value, group->inputs.items[0]->outputs, group->columns);
     expr_list variables = {0};
     collect_variables(sql, EXPRS(value), &variables);
-    for (size_t i = 0; i < variables.count; i++)
-        if (variables.items[i]->leaf != group)
-            fail_at(sql, *at, "%s %s", variables.items[i]->name, rule);
+    for (size_t i = 0; i < variables.count; i++) {
+        expr *const variable = variables.items[i];
+        if (variable->leaf == group)
+            continue;
+        if (variable->read_as != NULL) /* a key of text is the likelier cause */
+            settle_types(sql, EXPRS(variable), NULL);
+        fail_at(sql, *at, "%s %s", variable->name, rule);
+    }
     return value;
 }
 
@@ -215,7 +220,7 @@ static void match_columns(context *sql, block **parts, const union_part *syntax,
             expr *const value = parts[p]->outputs.items[i];
             if (widen_type(&common, value->type))
                 continue;
-            settle_types(sql, EXPRS(parts[0]->outputs.items[i], value));
+            settle_types(sql, EXPRS(parts[0]->outputs.items[i], value), NULL);
             fail_at(sql, syntax[p].body->at,
                     "the UNION's column %s is %s here, but %s before; add a CAST",
                     parts[0]->names.items[i], type_label(value->type), type_label(common));

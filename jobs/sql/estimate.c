@@ -4,6 +4,7 @@
 #include "sources.h"
 
 #define UNKNOWN_SELECTIVITY (1.0 / 3)
+#define BROADCAST_SHARE 0.125 /* of the memory budget */
 
 enum { TEXT_BYTES = 40, INDEX_BYTES = 32, BISECTIONS = 50 };
 
@@ -139,6 +140,11 @@ static double side_rows(plan *all, table *side)
                               : table_rows(all, side);
 }
 
+double broadcast_budget(plan *all)
+{
+    return BROADCAST_SHARE * (double)rf_memory(all->sql->task);
+}
+
 double broadcast_size(plan *all, table *side)
 {
     const double rows = side_rows(all, side);
@@ -153,5 +159,5 @@ double broadcast_size(plan *all, table *side)
 bool can_broadcast(plan *all, table *side, double bytes_taken)
 {
     return side_rows(all, side) <= all->broadcast_rows &&
-           bytes_taken + broadcast_size(all, side) <= all->broadcast_bytes;
+           bytes_taken + broadcast_size(all, side) <= broadcast_budget(all);
 }

@@ -45,8 +45,8 @@ struct expr {
     /* A variable is a column of a leaf, or of a table between two stages. */
     struct leaf *leaf;
     struct source *source; /* set if it is read from files */
-    bool as_number;        /* it is read as a number, though the column holds text */
-    expr *number_twin;     /* the variable that does so */
+    const char *read_as;   /* "number" or "time", though the column holds text; else NULL */
+    expr *twin;            /* the next variable that reads the same column in such a way */
 
     kernel *run;
     int64_t detail; /* means something to the kernel */

@@ -66,7 +66,7 @@ static expr *convert(context *sql, place at, expr *value, sql_type type, expr_li
 {
     expr *const converted = cast_to(sql, at, value, type);
     if (is_literal(value) && converted->kind != EXPR_CONSTANT) {
-        settle_types(sql, peers);
+        settle_types(sql, peers, NULL);
         fail_at(sql, at, "%s is not a %s", describe(sql, value), type_label(type));
     }
     return converted;
@@ -117,11 +117,12 @@ static char letter_at(const char *takes, size_t index)
     return takes[index < letters ? index : letters - 1];
 }
 
-/* A column of text where a number belongs is read as numbers, so that the reader names the cell
- * that is not one. */
-static expr *reread(context *sql, expr *value, char letter)
+/* How a column of text is read, if it stands where a letter wants something else. */
+static const char *reading_for(char letter)
 {
-    return strchr("ixrnq", letter) != NULL ? read_as_number(sql, value) : value;
+    if (letter == 'm')
+        return "time";
+    return letter != '\0' && strchr("ixrnq", letter) != NULL ? "number" : NULL;
 }
 
 static bool fits(context *sql, const char *takes, expr_list arguments, bool rereading)
@@ -132,7 +133,7 @@ static bool fits(context *sql, const char *takes, expr_list arguments, bool rere
     for (size_t i = 0; i < arguments.count; i++) {
         const char letter = letter_at(takes, i);
         expr *const given = arguments.items[i];
-        if (!fits_letter(rereading ? reread(sql, given, letter) : given, letter))
+        if (!fits_letter(rereading ? read_as(sql, given, reading_for(letter)) : given, letter))
             return false;
     }
     return true;
@@ -154,7 +155,8 @@ static const function *choose(context *sql, place at, const char *name, function
     const expr_list given = *arguments;
     const function *const entry = first_fit(sql, overloads, given);
     if (entry == NULL) {
-        settle_types(sql, given);
+        settle_types(sql, given,
+                     given.count == 1 ? reading_for(overloads.items[0]->takes[0]) : NULL);
         const bool adds_to_time = strchr("+-", name[0]) != NULL && is_time(given.items[0]->type);
         fail_at(sql, at, "%s does not take (%s)%s", name, list_types(sql, given),
                 adds_to_time ? "; try INTERVAL, date_diff, or a CAST to DATE" : "");
@@ -162,7 +164,7 @@ static const function *choose(context *sql, place at, const char *name, function
     *arguments = (expr_list){0};
     for (size_t i = 0; i < given.count; i++) {
         const char letter = letter_at(entry->takes, i);
-        expr *const value = reread(sql, given.items[i], letter);
+        expr *const value = read_as(sql, given.items[i], reading_for(letter));
         APPEND(sql, *arguments,
                convert(sql, at, value, type_for_letter(value->type, letter), given));
     }
@@ -226,14 +228,14 @@ expr_list unify(context *sql, place at, expr_list values, unification rule)
     expr_list unified = {0};
     for (size_t i = 0; i < values.count; i++) {
         expr *value = values.items[i];
-        if (rule == UNIFY_ORDERING && is_number(common))
-            value = read_as_number(sql, value);
+        if (rule == UNIFY_ORDERING && (is_number(common) || is_time(common)))
+            value = read_as(sql, value, is_time(common) ? "time" : "number");
         if (rule != UNIFY_EQUALITY && !is_literal(value))
             agree &= widen_type(&common, value->type);
         APPEND(sql, unified, value);
     }
     if (!agree) {
-        settle_types(sql, values);
+        settle_types(sql, values, NULL);
         fail_at(sql, at, "these types do not go together: %s; add a CAST", list_types(sql, values));
     }
     for (size_t i = 0; i < values.count; i++)

@@ -51,7 +51,7 @@ bool widen_type(sql_type *common, sql_type other);
 
 typedef enum {
     UNIFY_RESULTS,  /* only quoted literals change from text */
-    UNIFY_ORDERING, /* a column of text is also read as numbers, if the rest are numbers */
+    UNIFY_ORDERING, /* a column of text is also read as numbers or times, like the rest */
     UNIFY_EQUALITY  /* any text is cast */
 } unification;
 

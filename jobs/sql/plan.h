@@ -69,8 +69,7 @@ struct table {
 typedef struct {
     context *sql;
     table_list tables;
-    double broadcast_rows;  /* the most that a join's side can have, to be copied to each rank, */
-    double broadcast_bytes; /* and the most that all such copies in one stage can take */
+    double broadcast_rows; /* the most that a join's side can have, to be copied to each rank */
 } plan;
 
 /* ---- plan.c ---- */
@@ -105,6 +104,9 @@ double table_rows(plan *all, table *target);
 
 /* How many values it takes before any filter, or else `fallback`. */
 double distinct_values(plan *all, expr *value, double fallback);
+
+/* The bytes that one stage's copies may take. Asking ties a checkpoint to the memory budget. */
+double broadcast_budget(plan *all);
 
 /* What a copy of a table takes on each rank, with its index. Measured, once the table exists. */
 double broadcast_size(plan *all, table *side);

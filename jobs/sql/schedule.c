@@ -8,6 +8,8 @@
 /* Each table in a stage takes a share of the memory. */
 enum { MAX_SHARING = 32 };
 
+enum { MIB = 1 << 20 };
+
 static bool is_unfinished(const table *input)
 {
     return input != NULL && !input->finished;
@@ -27,11 +29,12 @@ static bool is_ready(const table *target)
 /* A left join with a further condition must see all of a row's matches together. */
 static void require_broadcast(plan *all, const step *join, double bytes)
 {
-    if (bytes > 2 * all->broadcast_bytes)
+    const double allowed = 2 * broadcast_budget(all);
+    if (bytes > allowed)
         fail_at(all->sql, join->condition->at,
                 "a LEFT JOIN with a condition like this, on both sides but not an equality, needs "
-                "its right side in memory: about %.0f MiB; raise --memory, or filter that side",
-                ceil(bytes / (1 << 20)));
+                "its right side in memory: about %.0f MiB, where %.0f MiB is allowed",
+                ceil(bytes / MIB), floor(allowed / MIB));
 }
 
 /* Turns the first join that cannot be broadcast into a shuffle. Else adds up what they take. */
@@ -91,7 +94,9 @@ static table_list stage_around(plan *all, table *first)
     for (size_t i = 0; i < all->tables.count && stage.count < MAX_SHARING; i++) {
         table *const other = all->tables.items[i];
         if (other != first && source_of(first) != NULL && source_of(other) == source_of(first) &&
-            is_ready(other) && bytes + other->broadcast_bytes <= all->broadcast_bytes) {
+            is_ready(other) &&
+            (other->broadcast_bytes == 0 ||
+             bytes + other->broadcast_bytes <= broadcast_budget(all))) {
             APPEND(all->sql, stage, other);
             bytes += other->broadcast_bytes;
         }

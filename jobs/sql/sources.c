@@ -64,16 +64,19 @@ const char *array_column(const leaf *files)
     return NULL;
 }
 
-expr *read_as_number(context *sql, expr *value)
+expr *read_as(context *sql, expr *value, const char *type)
 {
-    if (value->source == NULL || value->type.kind != TYPE_TEXT)
+    if (type == NULL || value->source == NULL || value->type.kind != TYPE_TEXT)
         return value;
-    if (value->number_twin == NULL) {
-        const expr twin = {.name = value->name, .as_number = true};
-        value->number_twin = select_column(sql, value->leaf, read_item(sql, &twin));
-        value->number_twin->as_number = true;
+    expr **link = &value->twin;
+    while (*link != NULL && !same_name((*link)->read_as, type))
+        link = &(*link)->twin;
+    if (*link == NULL) {
+        *link = select_column(sql, value->leaf,
+                              read_item(sql, &(expr){.name = value->name, .read_as = type}));
+        (*link)->read_as = type;
     }
-    return value->number_twin;
+    return *link;
 }
 
 static void ignore_rows(rf_task *task, const rf_batch *in)
@@ -81,35 +84,45 @@ static void ignore_rows(rf_task *task, const rf_batch *in)
     (void)task, (void)in;
 }
 
-void settle_types(context *sql, expr_list values)
+static void read_in_full(context *sql, const expr *variable)
+{
+    rf_data *nothing = NULL;
+    rf_run(sql->task,
+           &(rf_stage){.name = "check types",
+                       .input = variable->source->input,
+                       .reads = read_item(sql, variable),
+                       .map = ignore_rows,
+                       .tables = RF_TABLES({.reduce = "count() as rows"})},
+           &nothing);
+}
+
+void settle_types(context *sql, expr_list values, const char *wanted)
 {
     expr_list variables = {0};
     collect_variables(sql, values, &variables);
     for (size_t i = 0; i < variables.count; i++) {
-        const expr *const variable = variables.items[i];
-        if (variable->source == NULL) {
-            /* A group's key, say, has the type of what it stands for. */
-            const leaf *const owner = variable->leaf;
-            const size_t index = index_of(owner->columns, variable);
-            for (size_t input = 0; index != NOT_FOUND && input < owner->inputs.count; input++)
-                settle_types(sql, EXPRS(owner->inputs.items[input]->outputs.items[index]));
+        expr *const variable = variables.items[i];
+        const char *const type = index_of(values, variable) != NOT_FOUND ? wanted : NULL;
+        if (variable->source != NULL) {
+            read_in_full(sql, read_as(sql, variable, type));
             continue;
         }
-        rf_data *nothing = NULL;
-        rf_run(sql->task,
-               &(rf_stage){.name = "check types",
-                           .input = variable->source->input,
-                           .reads = read_item(sql, variable),
-                           .map = ignore_rows,
-                           .tables = RF_TABLES({.reduce = "count() as rows"})},
-               &nothing);
+        /* A group's key, say, has the type of what it stands for. */
+        const leaf *const owner = variable->leaf;
+        const size_t index = index_of(owner->columns, variable);
+        for (size_t input = 0; index != NOT_FOUND && input < owner->inputs.count; input++)
+            settle_types(sql, EXPRS(owner->inputs.items[input]->outputs.items[index]), type);
+        for (size_t a = 0; a < owner->aggregates.count; a++)
+            if (owner->aggregates.items[a].result == variable)
+                settle_types(sql, owner->aggregates.items[a].arguments, NULL);
     }
 }
 
 const char *read_item(context *sql, const expr *variable)
 {
-    return rf_format(sql->task, "%s%s", rf_quote(sql->task, variable->name),
-                     variable->as_number ? " number" : "");
+    const char *const name = rf_quote(sql->task, variable->name);
+    return variable->read_as != NULL ? rf_format(sql->task, "%s %s", name, variable->read_as)
+                                     : name;
 }
 
 const char *read_items(context *sql, expr_list variables)

@@ -23,14 +23,16 @@ expr *find_late_column(context *sql, leaf *files, const char *name);
 /* The name of a column of arrays, which has no variable, or NULL. */
 const char *array_column(const leaf *files);
 
-/* For a column of text, a variable that reads it as numbers. For anything else, itself. */
-expr *read_as_number(context *sql, expr *value);
+/* For a column of text, a variable that reads it as "number" or "time", so that the reader names
+ * any cell that is not one. For anything else, or no type, itself. */
+expr *read_as(context *sql, expr *value, const char *type);
 
 /*
  * Called before failing on the types of some values. Types are guessed from the first rows, so
- * this reads their columns in full: if one proves wider, the driver starts again instead.
+ * this reads their columns in full: if one proves wider, the driver starts again instead. With
+ * `wanted`, text is read as that type, to fail on the first cell that is not.
  */
-void settle_types(context *sql, expr_list values);
+void settle_types(context *sql, expr_list values, const char *wanted);
 
 /* The item of `reads` for a variable. */
 const char *read_item(context *sql, const expr *variable);

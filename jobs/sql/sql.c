@@ -9,9 +9,6 @@
 
 enum { MAX_SCRIPT_BYTES = 4 << 20 };
 
-/* Of the memory budget, what copies of joins' small sides may take. */
-#define BROADCAST_SHARE 0.125
-
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 static const char *read_script(rf_task *task, const char *path)
@@ -50,9 +47,7 @@ static void drive(rf_task *task)
     context *const sql = open_script(task);
     const script parsed = parse_script(sql);
     block *const *const blocks = bind_script(sql, &parsed);
-    plan all = {.sql = sql,
-                .broadcast_rows = (double)rf_option_int(task, "broadcast"),
-                .broadcast_bytes = BROADCAST_SHARE * (double)rf_memory(task)};
+    plan all = {.sql = sql, .broadcast_rows = (double)rf_option_int(task, "broadcast")};
     for (size_t i = 0; i < parsed.statements.count; i++)
         plan_statement(&all, parsed.statements.items[i].name, blocks[i]);
     if (parsed.explain)
@@ -62,19 +57,17 @@ static void drive(rf_task *task)
 }
 
 RF_JOB(.summary = "Answer SQL queries over files",
-       .options = RF_OPTIONS(
-           {.name = "query",
-            .argument = "QUERY",
-            .positional = true,
-            .help = "SELECT ... FROM 'file, folder or glob', or several CREATE TABLE name AS "
-                    "SELECT ...;"},
-           {.name = "file",
-            .type = RF_OPTION_FILE,
-            .argument = "FILE",
-            .help = "read the query from a file"},
-           {.name = "broadcast",
-            .type = RF_OPTION_INT,
-            .argument = "ROWS",
-            .fallback = "2000000",
-            .help = "copy a join's side to every rank up to this size; shuffle a larger one"}),
+       .options = RF_OPTIONS({.name = "query",
+                              .argument = "QUERY",
+                              .positional = true,
+                              .help = "SELECT ... FROM 'file, folder or glob' ..."},
+                             {.name = "file",
+                              .type = RF_OPTION_FILE,
+                              .argument = "FILE",
+                              .help = "read the query from a file"},
+                             {.name = "broadcast",
+                              .type = RF_OPTION_INT,
+                              .argument = "ROWS",
+                              .fallback = "2000000",
+                              .help = "shuffle a join whose smaller side has more"}),
        .drive = drive);

@@ -100,21 +100,21 @@ static rf_table declare_table(context *sql, const table *target, expr_list *emit
 
 /* The columns that a stage reads. Variables of different tables can share one. */
 typedef struct {
-    expr_list variables;
+    name_list items;
     size_t from_star; /* how many come first, from "*" */
 } reading;
 
 static size_t column_for(context *sql, reading *reads, expr *variable)
 {
-    for (size_t i = 0; i < reads->from_star && !variable->as_number; i++)
+    for (size_t i = 0; i < reads->from_star && variable->read_as == NULL; i++)
         if (strcmp(variable->source->columns.fields[i].name, variable->name) == 0)
             return i;
-    for (size_t i = 0; i < reads->variables.count; i++)
-        if (strcmp(reads->variables.items[i]->name, variable->name) == 0 &&
-            reads->variables.items[i]->as_number == variable->as_number)
+    const char *const item = read_item(sql, variable);
+    for (size_t i = 0; i < reads->items.count; i++)
+        if (strcmp(reads->items.items[i], item) == 0)
             return reads->from_star + i;
-    APPEND(sql, reads->variables, variable);
-    return reads->from_star + reads->variables.count - 1;
+    APPEND(sql, reads->items, item);
+    return reads->from_star + reads->items.count - 1;
 }
 
 /* Reading "*" makes the framework watch for columns that only later rows have. */
@@ -183,8 +183,8 @@ static void set_source(context *sql, rf_stage *stage, const flow *rows, const re
         stage->name = rf_format(sql->task, "read %s", files->path != NULL ? files->path : "input");
         stage->input = files->input;
         stage->reads = rf_format(sql->task, "%s%s%s", reads->from_star > 0 ? "*" : "",
-                                 reads->from_star > 0 && reads->variables.count > 0 ? ", " : "",
-                                 read_items(sql, reads->variables));
+                                 reads->from_star > 0 && reads->items.count > 0 ? ", " : "",
+                                 join_names(sql, reads->items, ", "));
         return;
     }
     stage->name = rf_format(sql->task, "read #%zu", rows->data->number);

@@ -90,6 +90,15 @@ test_joins_keep_one_order_by_any_method() {
     done
 }
 
+test_joins_larger_than_memory() {
+    { echo id,a && seq 400000 | sed 's/.*/&,&/'; } >left.csv
+    { echo id,b && seq 200001 600000 | sed 's/.*/&,some text to carry/'; } >right.csv
+    prints $'n,matched,total\n400000,200000,80000200000' ranks 2 run sql --memory 32M --quiet -o - "
+        SELECT count(*) n, count(b) matched, sum(a) total FROM 'left.csv' LEFT JOIN 'right.csv' USING (id)"
+    fails 1 'needs its right side in memory' sql --memory 32M "
+        SELECT count(b) FROM 'left.csv' l LEFT JOIN 'right.csv' r ON l.id = r.id AND a > length(b)"
+}
+
 test_planner() {
     cp "$ROOT"/tests/data/*.csv .
     sql "EXPLAIN SELECT l.name, count(*) FROM 'airlines.csv' l, 'airports.csv' a, 'planes.csv' p, 'flights.csv' f
@@ -151,6 +160,8 @@ test_mistakes_are_placed() {
     fails 1 'WHERE cannot hold an aggregate' sql "SELECT 1 FROM 'sales.csv' WHERE count(*) > 1"
     fails 1 'sales.csv.*6.*ln is not defined for -2' sql "SELECT ln(qty) FROM 'sales.csv' WHERE id > 1"
     fails 1 'sales.csv.*2.*bolt' sql "SELECT avg(item) FROM 'sales.csv'"
+    fails 1 'sales.csv.*2.*bolt' sql "SELECT avg(item) FROM (SELECT DISTINCT item FROM 'sales.csv')"
+    fails 1 'sales.csv.*2.*bolt' sql "SELECT year(item) FROM 'sales.csv'"
     fails 1 'already a table result' sql "SELECT 1; SELECT 2"
     fails 2 'either a query or --file' sql
     fails 1 'query:1:8' ranks 3 run sql "SELECT FROM"

@@ -101,6 +101,7 @@ rf_lookup *rf_lookup_create(rf_task *task, const rf_batch *rows, size_t key_coun
 rf_data *rf_keep(rf_task *task, const char *columns, const rf_batch *rows) { return NULL; }
 void rf_run(rf_task *task, const rf_stage *stage, rf_data **results) {}
 void rf_publish(rf_task *task, const char *name, rf_data *data) {}
+uint64_t rf_memory(rf_task *task) { return MIB; }
 uint64_t rf_data_rows(rf_task *task, const rf_data *data) { abort(); }
 uint64_t rf_data_bytes(rf_task *task, const rf_data *data) { abort(); }
 const int64_t *rf_ints(const rf_batch *batch, size_t column) { abort(); }
@@ -114,7 +115,7 @@ static void explain(context *sql)
 {
     const script parsed = parse_script(sql);
     block *const *const blocks = bind_script(sql, &parsed);
-    plan all = {.sql = sql, .broadcast_rows = 500, .broadcast_bytes = 1e6};
+    plan all = {.sql = sql, .broadcast_rows = 500};
     for (size_t i = 0; i < parsed.statements.count; i++)
         plan_statement(&all, parsed.statements.items[i].name, blocks[i]);
     explain_plan(&all);
