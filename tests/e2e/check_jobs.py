@@ -19,9 +19,10 @@ check("stats.h5", "result", flights.groupby(["origin", "month"]).arr_delay
       .agg(["count", "sum", "mean", "std", "min", "max"]).reset_index())
 
 delays = flights.rename(columns={"origin": "Origin", "year": "Year"})
-quantiles = {f"p{level}": lambda values, q=level / 100: values.quantile(q) for level in (10, 50, 90)}
-check("flights.h5", "result",
-      delays.groupby("Origin").arr_delay.agg(flights="size", mean="mean", **quantiles).reset_index())
+quantiles = {f"p{level}": lambda values, q=level / 100: values.quantile(q)
+             for level in (10, 50, 90)}
+check("flights.h5", "result", delays.groupby("Origin").arr_delay
+      .agg(flights="size", mean="mean", **quantiles).reset_index())
 per_year = delays.groupby("Year").arr_delay.agg(flights="size", mean="mean", max="max")
 check("flights.h5", "per_year", per_year.reset_index())
 check("flights.h5", "totals", per_year.reset_index(drop=True))
