@@ -159,6 +159,11 @@ void key_table_find(key_table *table, const key_list *keys, void **states)
     search(table, keys, states, true);
 }
 
+void key_table_expect(key_table *table, size_t keys)
+{
+    reserve_slots(table, keys);
+}
+
 void key_table_peek(key_table *table, const key_list *keys, void **states)
 {
     reserve_entries(table, 0);

@@ -26,6 +26,9 @@ void key_table_find(key_table *table, const key_list *keys, void **states);
 /* The same, but NULL for a key that is not there. */
 void key_table_peek(key_table *table, const key_list *keys, void **states);
 
+/* Makes room for so many keys at once, rather than growing as they come. */
+void key_table_expect(key_table *table, size_t keys);
+
 /* From now until it is drained, skips the search if it has been finding next to nothing. */
 void key_table_stop_if_unique(key_table *table);
 

@@ -62,6 +62,8 @@ rf_lookup *lookup_create(const rf_batch *rows, size_t key_count)
     builder_init(&lookup->padded, (rf_schema){key_count, fields});
     free(fields);
 
+    key_table_expect(&lookup->table, rows->rows);
+
     /* From the last row back, so that each chain comes out in row order. */
     for (size_t batches = (rows->rows + BATCH_ROWS - 1) / BATCH_ROWS; batches-- > 0;) {
         const rf_batch keys = encode_keys(lookup, rows, batches * BATCH_ROWS);

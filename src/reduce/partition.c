@@ -4,7 +4,7 @@
 #include "reduce/key_table.h"
 #include "store/budget.h"
 
-#define GATHERED_BYTES (16 * MIB)
+#define GATHERED_BYTES (2 * MIB)
 
 /* Rows are gathered until each partition has enough of them to be worth a record. */
 typedef struct {
@@ -12,9 +12,8 @@ typedef struct {
     uint64_t first_row;
     batch_builder rows;
     buffer partitions; /* of each row */
-    buffer order;
     buffer values;
-    rf_column *columns;
+    rf_column *columns; /* of the ordered rows, then of a slice of them */
     uint32_t *ends;
 } partitioner;
 
@@ -25,40 +24,67 @@ uint64_t partition_of(rf_text key)
     return __builtin_bswap64(number);
 }
 
-static const uint32_t *order_by_partition(partitioner *work)
+/* Turns each row's partition into its place, once the rows are ordered by partition. */
+static const uint32_t *place_rows(partitioner *work)
 {
-    const uint32_t *const partitions = (const uint32_t *)work->partitions.data;
-    uint32_t *const order = buffer_resize(&work->order, work->rows.rows * sizeof *order);
-    memset(work->ends, 0, (work->partition_count + 1) * sizeof *work->ends);
-    for (size_t row = 0; row < work->rows.rows; row++)
-        work->ends[partitions[row] + 1]++;
+    uint32_t *const places = (uint32_t *)work->partitions.data;
+    uint32_t *const ends = memset(work->ends, 0, (work->partition_count + 1) * sizeof *ends);
+    const size_t rows = work->rows.rows;
+    for (size_t row = 0; row < rows; row++)
+        ends[places[row] + 1]++;
     for (size_t i = 0; i < work->partition_count; i++)
-        work->ends[i + 1] += work->ends[i];
-    for (uint32_t row = 0; row < work->rows.rows; row++)
-        order[work->ends[partitions[row]]++] = row;
-    return order;
+        ends[i + 1] += ends[i];
+    for (size_t row = 0; row < rows; row++)
+        places[row] = ends[places[row]]++;
+    return places;
+}
+
+static inline void scatter_values(char *to, const char *from, size_t size, const uint32_t *places,
+                                  size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        memcpy(to + places[row] * size, from + row * size, size);
+}
+
+/* Scattering writes to one cache line a partition, where picking would miss the cache each row. */
+static rf_batch order_by_partition(partitioner *work)
+{
+    const uint32_t *const places = place_rows(work);
+    const rf_batch *const rows = builder_batch(&work->rows);
+    char *space = buffer_resize(&work->values, rows->rows * work->rows.row_size);
+    for (size_t i = 0; i < rows->column_count; i++) {
+        const rf_column *const from = &rows->columns[i];
+        const size_t size = value_size(from->type, from->width);
+        if (size == sizeof(int64_t)) /* a constant size needs no call */
+            scatter_values(space, from->values, sizeof(int64_t), places, rows->rows);
+        else if (size == sizeof(rf_text))
+            scatter_values(space, from->values, sizeof(rf_text), places, rows->rows);
+        else
+            scatter_values(space, from->values, size, places, rows->rows);
+        work->columns[i] = (rf_column){from->type, from->width, space, from->padded};
+        space += rows->rows * size;
+    }
+    return (rf_batch){rows->rows, rows->column_count, work->columns};
 }
 
 static void write_run(partitioner *work, run_set *into)
 {
-    const uint32_t *const order = order_by_partition(work);
-    const rf_batch *const rows = builder_batch(&work->rows);
+    const rf_batch rows = order_by_partition(work);
     run records = {0};
     size_t start = 0;
     for (uint64_t partition = 0; partition < work->partition_count; partition++) {
         while (start < work->ends[partition]) {
             const size_t count = MIN(BATCH_ROWS, work->ends[partition] - start);
             const uint64_t key[] = {__builtin_bswap64(partition),
-                                    __builtin_bswap64(work->first_row + order[start])};
-            char *const space = buffer_resize(&work->values, count * work->rows.row_size);
-            batch_pick(rows, order + start, count, work->columns, space);
-            packed_add(&records, (rf_text){(const char *)key, sizeof key},
-                       &(rf_batch){count, rows->column_count, work->columns});
+                                    __builtin_bswap64(work->first_row + start)};
+            const rf_batch slice =
+                batch_slice(&rows, start, count, work->columns + rows.column_count);
+            packed_add(&records, (rf_text){(const char *)key, sizeof key}, &slice);
             start += count;
         }
     }
     run_set_add(into, &records);
-    work->first_row += rows->rows;
+    work->first_row += rows.rows;
     work->partitions.size = 0;
     builder_clear(&work->rows);
 }
@@ -68,14 +94,14 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
 {
     partitioner work = {.partition_count = partition_count,
                         .first_row = side->first_row,
-                        .columns = xcalloc(side->schema.count, sizeof(rf_column)),
+                        .columns = xcalloc(2 * side->schema.count, sizeof(rf_column)),
                         .ends = xcalloc(partition_count + 1, sizeof(uint32_t))};
     builder_init(&work.rows, side->schema);
     key_part *const parts = xcalloc(key_count, sizeof *parts);
     for (size_t i = 0; i < key_count; i++)
         parts[i].column = i;
     const size_t most_bytes =
-        MIN(budget_for_tables() / 2, MAX(GATHERED_BYTES, partition_count * 4 * KIB));
+        MIN(budget_for_tables() / 4, MAX(GATHERED_BYTES, partition_count * 4 * KIB));
 
     key_list keys = {0};
     share_cursor cursor;
@@ -99,7 +125,6 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
     free(parts);
     builder_free(&work.rows);
     buffer_free(&work.partitions);
-    buffer_free(&work.order);
     buffer_free(&work.values);
     free(work.columns);
     free(work.ends);

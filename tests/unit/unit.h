@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#undef fail /* an old name of check's, and one of base/error.h */
+
 enum { UNIT_TIMEOUT_SECONDS = 300 };
 
 static inline int run_unit_tests(const char *name, const TTest *const *tests)
