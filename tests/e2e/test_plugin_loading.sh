@@ -73,19 +73,19 @@ test_more_sources_and_libraries() {
 }
 
 test_checkpoint_outlives_a_recompile() {
+    [[ -z ${SANITIZED-} ]] || skip "sanitizers put line numbers in the code"
     local run=(-n 1 --incremental "$ROOT/tests/data/flights.csv" -o out.h5)
     touch gate
     cp "$ROOT/tests/plugins/gated.c" .
     rankfold run gated.c "${run[@]}"
     rm mapped
-    [[ -z ${SANITIZED-} ]] || skip "sanitizers put line numbers in the code"
     mkdir moved
     sed '1i // A comment.' gated.c >moved/gated.c
     rankfold run moved/gated.c "${run[@]}"
     [[ ! -e mapped ]] || die "the same code started over"
     sed -i 's|/ 7|/ 8|' gated.c
-    rankfold run gated.c "${run[@]}" || true
-    [[ -e mapped ]] || ! rankfold run gated.c "${run[@]}" || die "changed code was not noticed"
+    rankfold run gated.c "${run[@]}"
+    [[ -e mapped ]] || die "changed code was not noticed"
 }
 
 test_one_rank_compiles() {
