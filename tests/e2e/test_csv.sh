@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Delimited files through a whole run. tests/unit/test_csv_files.c has each kind of messy file.
+
+# Quoted fields that hold what look like rows, and inch marks that look like closing quotes.
+deceptive_file() {
+    printf 'shop,note,qty\n'
+    for _ in $(seq 60); do printf 'north,12",1\n'; done
+    for _ in $(seq 20); do
+        printf 'south,"late\nnorth,fake,100\nnorth,fake,100\nnorth,x",2\nnorth,3" pipe,1\n'
+    done
+}
+
+test_csv_splits_exactly_at_any_chunk_size() {
+    deceptive_file >in.csv
+    local expected=$'shop,count,sum\nnorth,80,80\nsouth,20,40' size
+    for size in 1 13 100 1M; do
+        rankfold run stats --by shop --of qty in.csv --chunk-size "$size" -o - >out.csv
+        prints "$expected" cut -d, -f1-3 out.csv
+    done
+    ranks 3 run stats --by shop --of qty in.csv --chunk-size 17 -o ranks.csv
+    prints "$expected" cut -d, -f1-3 ranks.csv
+}
+
+test_csv_late_text_widens_the_column_on_every_rank() {
+    {
+        printf 'zip,n\n'
+        printf '30301,1\n%.0s' $(seq 9000)
+        printf '30301-0042,5\n'
+    } >in.csv
+    ranks 2 run stats --by zip --of n in.csv --chunk-size 4K -o out.jsonl
+    prints $'{"zip":"30301","count":9000\n{"zip":"30301-0042","count":1' cut -d, -f1-2 out.jsonl
+}
+
+test_csv_errors_name_the_line_across_chunks() {
+    deceptive_file >in.csv
+    printf 'north,ok,many\n' >>in.csv
+    fails 1 "in.csv.*162.*'many'.*--null" rankfold run stats --of qty in.csv --chunk-size 50
+}
+
+test_csv_ambiguous_cells_name_their_option() {
+    printf 'k;v\na;1,234\n' >in.csv
+    fails 1 "'1,234'.*--decimal" rankfold run stats --of v in.csv
+    prints $'v\n1.234' rankfold run convert --columns v --decimal , in.csv -o -
+    prints $'k\na' rankfold run convert --columns k in.csv -o -
+}
+
+test_csv_one_column_is_told_by_the_extension() {
+    printf 'net weight\n5 kg\n6 kg\n' | tee in.csv >in.dat
+    prints $'net weight\n5 kg\n6 kg' rankfold run convert in.csv -o -
+    prints $'net,weight\n5,kg\n6,kg' rankfold run convert in.dat -o -
+}
+
+test_csv_foreign_files_are_named() {
+    printf 'PK\003\004rest' >book.xlsx
+    fails 1 'Excel workbook' rankfold run convert book.xlsx
+    printf 'k\000,\000v\000\n\000' >wide.csv
+    fails 1 'encoding utf-16' rankfold run convert wide.csv
+}
