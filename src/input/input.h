@@ -118,8 +118,8 @@ void reader_start(reader *rows, const chunk *part);
 typedef enum {
     READ_BATCH,  /* at least one row, with padded text, until the next call */
     READ_END,    /* of the chunk */
-    READ_MISFIT, /* the data contradicts the selection: learn the findings, select and start again
-                  */
+    READ_MISFIT, /* the data contradicts the selection: learn the findings, select and start again,
+                  * even if the selection comes out the same */
     READ_FAILED  /* the message leaves out the file and line, which the caller puts in front */
 } read_status;
 

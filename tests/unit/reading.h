@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { MOST_TRIAL_FILES = 4 };
 
@@ -192,6 +193,15 @@ static inline read_status trial_read_file(trial *run, uint32_t file, uint64_t fi
     return status;
 }
 
+static inline uint64_t trial_knowledge(const trial *run)
+{
+    buffer findings = {0};
+    input_knowledge(run->source, &findings);
+    const uint64_t hash = XXH3_64bits(findings.data, findings.size);
+    buffer_free(&findings);
+    return hash;
+}
+
 /* The dump, or "error: " and the message. */
 static inline const char *trial_read(trial *run, uint64_t first, uint64_t step)
 {
@@ -209,13 +219,14 @@ static inline const char *trial_read(trial *run, uint64_t first, uint64_t step)
             break;
         buffer findings = {0};
         const uint64_t before = selection_fingerprint(run->columns);
+        const uint64_t known = trial_knowledge(run);
         reader_findings(run->rows, &findings);
         if (!trial_learn(run, &findings) || !trial_select(run))
             break;
         if (selection_fingerprint(run->columns) != before)
             status = READ_MISFIT;
-        else if (status == READ_MISFIT)
-            abort(); /* a misfit always changes the selection */
+        else if (status == READ_MISFIT && trial_knowledge(run) == known)
+            abort(); /* a misfit always teaches something */
     }
     if (failed() || !input_confirm(run->source, run->columns)) {
         run->dump.size = 0;

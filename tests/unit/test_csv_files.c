@@ -79,6 +79,8 @@ START_TEST(lines_above_the_header)
     READS("Key,,Values,\nk,l,v,w\na,b,1,2\n", "k:text|l:text|v:int|w:int\na|b|1|2\n");
     READS("#,name\n#1,x\n#2,y\n", "#:text|name:text\n#1|x\n#2|y\n");
     READS_WITH("x,y\nk,v\na,1\nb,2\n", clean, .options = {.has_skip = true, .skip = 1});
+    READS_WITH("b,2\na,1\nb,2\n", "c1:text|c2:int\na|1\nb|2\n",
+               .options = {.has_skip = true, .skip = 1, .no_header = true});
     READS_WITH("# note\na,1\nb,2\n", "c1:text|c2:int\na|1\nb|2\n", .options.no_header = true);
     READS_WITH("#f00\n#0f0\n", "c1:text\n#f00\n#0f0\n", .options.no_header = true);
 }

@@ -52,9 +52,9 @@ static bool take_part(rf_text *rest, date_part *part)
 /* What stands between two parts: '-', '/', '.', a space for any of " ", ", " and ". ", or 0. */
 static char take_joint(rf_text *rest)
 {
-    if (rest->size == 0 || rest->data[0] == '\0' || strchr("-/., ", rest->data[0]) == NULL)
+    const char joint = rest->size > 0 ? rest->data[0] : '\0';
+    if (joint != '-' && joint != '/' && joint != '.' && joint != ',' && joint != ' ')
         return 0;
-    const char joint = rest->data[0];
     *rest = text_after(*rest, 1);
     return joint != '-' && joint != '/' && take_byte(rest, ' ') ? ' ' : joint;
 }

@@ -46,7 +46,7 @@ static bool decimal_is_ambiguous(uint32_t seen)
 
 static void choose_decimal(reading *how, uint32_t seen, const read_options *options)
 {
-    how->decimal = (seen & SEEN_DECIMAL_MARK) == SEEN_DECIMAL_COMMA ? ',' : '.';
+    how->decimal = seen & SEEN_DECIMAL_COMMA ? ',' : '.';
     if (options->decimal != 0)
         how->decimal = options->decimal;
     else
@@ -56,7 +56,7 @@ static void choose_decimal(reading *how, uint32_t seen, const read_options *opti
 static void choose_date_order(reading *how, uint32_t seen, const read_options *options)
 {
     const uint32_t order = seen & SEEN_DATE_ORDER;
-    how->day_first = order == SEEN_DAY_FIRST;
+    how->day_first = order & SEEN_DAY_FIRST;
     if (options->date_format != NULL)
         how->day_first = strcmp(options->date_format, "dmy") == 0;
     else

@@ -14,6 +14,7 @@ enum {
     WORD = 8,
     MOST_WORDS = 3,
     MOST_DECIMALS = 21,
+    LONGEST_SCIENTIFIC = 64,
     GROUPS = 32,
     TILE_ROWS = GROUPS * PLAIN_LANES
 };
@@ -308,15 +309,39 @@ static uint32_t read_times(plain_column *column)
     return seen;
 }
 
-uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level level)
+/* Of the other rows, takes those like 1.234e-05, which have nothing left to be ambiguous about. */
+static uint32_t read_scientific(plain_column *column)
 {
+    double *const values = column->values;
+    const size_t count = column->other_count;
     column->other_count = 0;
-    if (how->type == RF_TIME)
-        return read_times(column);
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t row = column->others[i];
+        rf_text size = column->cells[row];
+        take_byte(&size, '-');
+        if (size.size <= strlen("1.234") || size.size > LONGEST_SCIENTIFIC || size.data[1] != '.' ||
+            !is_digit(size.data[0]) || !parse_real(column->cells[row], &values[row]) ||
+            isinf(values[row]))
+            column->others[column->other_count++] = row;
+    }
+    return column->other_count < count ? SEEN_REAL | SEEN_DECIMAL_POINT : 0;
+}
+
+static uint32_t read_numbers(plain_column *column, const reading *how, cpu_level level)
+{
 #if defined(__x86_64__)
     if (level >= CPU_AVX2 && __builtin_cpu_supports("fma"))
         return read_numbers_with_avx2(column, how);
 #endif
     (void)level;
     return read_any_numbers(column, how);
+}
+
+uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level level)
+{
+    column->other_count = 0;
+    if (how->type == RF_TIME)
+        return read_times(column);
+    const uint32_t seen = read_numbers(column, how, level);
+    return how->type == RF_REAL && how->decimal == '.' ? seen | read_scientific(column) : seen;
 }

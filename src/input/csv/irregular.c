@@ -51,7 +51,9 @@ static bool is_note(const csv_dialect *dialect, rf_text line, size_t fields)
     if (dialect->has_comments && line.data[0] == '#' &&
         (fields != dialect->shape.fields || line.data[1] == ' '))
         return true;
-    return name_find(&dialect->preamble, line) != NO_NAME;
+    /* What --skip passed over may have been rows, and a later row may equal one of them. */
+    const bool could_be_row = dialect->head.options->has_skip && fields >= dialect->width;
+    return !could_be_row && name_find(&dialect->preamble, line) != NO_NAME;
 }
 
 static void keep_unnamed_cells(csv_reader *csv, csv_cells row)

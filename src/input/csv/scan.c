@@ -1,5 +1,7 @@
 #include "input/csv/scan.h"
 
+#include "base/parse.h"
+
 void index_reserve(csv_index *index)
 {
     /* The tail is a block, and two more are read past the last. */
@@ -38,6 +40,15 @@ static rf_text undouble_quotes(rf_text inside, arena *contents)
     return (rf_text){copy, (size_t)(next - copy)};
 }
 
+/* Numbers are lined up on the right, and a loop over their spaces would be mispredicted. */
+static rf_text after_spaces(rf_text cell)
+{
+    uint64_t word = 0;
+    memcpy(&word, cell.data, sizeof word);
+    word = (word ^ UINT64_C(0x2020202020202020)) | UINT64_C(1) << 63;
+    return text_after(cell, MIN(cell.size, (size_t)__builtin_ctzll(word) / 8));
+}
+
 void unwrap_cells(const csv_index *index, const gathering *from, rf_text *cells)
 {
     const char delimiter = index->delimiter;
@@ -48,7 +59,7 @@ void unwrap_cells(const csv_index *index, const gathering *from, rf_text *cells)
         if (cell.size == 0)
             continue;
         if (cell.data[0] != '"' || cell.data[cell.size - 1] != '"') {
-            *cells = cell = without_padding(cell, delimiter);
+            *cells = cell = without_padding(after_spaces(after_spaces(cell)), delimiter);
             if (cell.size == 0 || cell.data[0] != '"')
                 continue;
         }

@@ -222,8 +222,8 @@ INLINE bool starts_as_data(const char *line, const char *end, const row_shape *s
 {
     if (shape->bytes[(uint8_t)*line] & BYTE_IS_SUSPECT)
         return false;
-    while (line < end && shape->bytes[(uint8_t)*line] & BYTE_FILLS)
-        line++;
+    while (line < end && shape->bytes[(uint8_t)end[-1]] & BYTE_FILLS)
+        end--;
     return line < end;
 }
 
