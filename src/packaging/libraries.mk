@@ -12,7 +12,12 @@ package_libs = $(or $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null),-l$(patsubst 
 
 MPI_BIN := $(patsubst %/,%,$(dir $(shell command -v $(firstword $(MPICC)))))
 LIBRARY_INCLUDES := $(patsubst -I%,-isystem %,$(call package_flags,--cflags))
-LIBS := $(foreach name,$(PACKAGES),$(call package_libs,$(name))) -lcsv -lstdc++ -lm -ldl -pthread
+PACKAGE_LIBS := $(foreach name,$(PACKAGES),$(call package_libs,$(name)))
+
+# Conda and Spack put GNU libiconv's header ahead of the C library's.
+ICONV = $(shell $(MPICC) $(LIBRARY_INCLUDES) $(CPPFLAGS) -include iconv.h -dM -E -x c /dev/null | \
+    grep -q _LIBICONV_VERSION && echo -liconv)
+LIBS = $(PACKAGE_LIBS) $(ICONV) -lcsv -lstdc++ -lm -ldl -pthread
 
 LIBRARIES_FOUND := $(BUILD)/obj/libraries-found
 
