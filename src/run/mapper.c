@@ -6,6 +6,8 @@
 #include "run/progress.h"
 #include "run/signals.h"
 
+#include <unistd.h>
+
 void mapper_init(mapper *work, rf_task *task, const rf_stage *stage, const table_plan *plans,
                  size_t plan_count)
 {
@@ -20,13 +22,14 @@ void mapper_free(mapper *work)
     outlets_free(&work->lasting);
     outlets_free(&work->provisional);
     segments_free(&work->saved);
+    counters_free(&work->counted);
 }
 
 void mapper_begin_task(mapper *work, position first, bool provisional)
 {
     work->out = provisional ? &work->provisional : &work->lasting;
     work->out->next = first;
-    work->task->counting = &work->out->counted;
+    work->task->counting = &work->counted;
     work->failed_line = NO_LINE;
     work->mapped = false;
     work->rows_passed = 0;
@@ -44,9 +47,12 @@ static void call_map(void *argument)
 static void call_end(void *argument)
 {
     mapper *const work = argument;
-    if (work->stage->end != NULL && work->mapped)
-        work->stage->end(work->task);
-    outlets_settle(work->out); /* guarded too, since it calls a user's combiner */
+    work->stage->end(work->task);
+}
+
+static void settle(void *work)
+{
+    outlets_settle(((mapper *)work)->out);
 }
 
 static bool call(mapper *work, callback_kind kind, void (*body)(void *))
@@ -67,7 +73,11 @@ bool mapper_feed(mapper *work, const rf_batch *batch)
 bool mapper_end_task(mapper *work)
 {
     work->batch = NULL;
-    return call(work, IN_END, call_end);
+    if (work->stage->end != NULL && work->mapped && !call(work, IN_END, call_end))
+        return false;
+    counters_add_all(&work->out->counted, &work->counted);
+    counters_free(&work->counted);
+    return call(work, IN_REDUCER, settle); /* it may call a user's combiner */
 }
 
 void mapper_drop_task(mapper *work)
@@ -111,6 +121,16 @@ bool mapper_save_if_due(mapper *work)
     const bool saved = mapper_save(work);
     log_phase(work->task->log, PHASE_MAP);
     return saved;
+}
+
+void mapper_follow_others(mapper *work, uint64_t total)
+{
+    enum { NAP_MICROSECONDS = 100 };
+    if (comm_rank() != 0 || comm_size() == 1)
+        return;
+    log_phase(work->task->log, PHASE_WAIT);
+    while (mapper_poll() == NO_STOP && board_done() < total)
+        usleep(NAP_MICROSECONDS);
 }
 
 bool mapper_close(mapper *work)

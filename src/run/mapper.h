@@ -28,6 +28,7 @@ typedef struct mapper {
     size_t rows_passed; /* at the batch's start, which an earlier run has mapped */
     uint64_t first_row; /* of the batch, in kept data */
     uint64_t failed_line;
+    counters counted; /* apart, since a task that is abandoned will count again */
     bool mapped;
     bool abandoned;
     bool spoiled; /* part of a task is in `lasting`, so no more can be saved */
@@ -53,6 +54,9 @@ uint64_t mapper_poll(void);
 /* Between tasks. False on failure. */
 bool mapper_save(mapper *work);
 bool mapper_save_if_due(mapper *work);
+
+/* Keeps the progress moving until the board has `total` done, or a stop mark. */
+void mapper_follow_others(mapper *work, uint64_t total);
 
 /* Saves if the run is being stopped, and waits for all ranks. Returns whether it is. Collective. */
 bool mapper_close(mapper *work);

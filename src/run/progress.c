@@ -144,7 +144,7 @@ static void print_line(buffer *text)
 
 void progress_note(const char *format, ...)
 {
-    if (shown.silent)
+    if (comm_rank() != 0)
         return;
     buffer text = {0};
     va_list arguments;

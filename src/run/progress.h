@@ -13,7 +13,7 @@ void progress_update(uint64_t done);
 /* For work whose end is not known, such as "combining". */
 void progress_activity(const char *what);
 
-/* A line of its own, unless --quiet. */
+/* A line of its own, even with --quiet. */
 void progress_note(const char *format, ...) RF_PRINTF(1);
 
 /* Takes the bar off a terminal, before anything else is printed. */

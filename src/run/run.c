@@ -90,6 +90,8 @@ static bool deliver(rf_task *task, output *target)
     const char *const always[] = {ROWS_READ, BYTES_READ, ROWS_SKIPPED};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         counters_add(&driver->stage_totals, always[i], 0);
+    if (task->saved != NULL && comm_rank() == 0)
+        checkpoint_claim_output(task->saved);
     if (!write_published(task, target))
         return false;
     if (task->saved != NULL && comm_rank() == 0)
@@ -181,7 +183,7 @@ bool run_job(const run_config *config)
     if (!prepare(config))
         return false;
     output_options options = config->output;
-    options.overwrite |= config->incremental && checkpoint_exists(config);
+    options.overwrite |= config->checkpoint != NULL && checkpoint_owns_output(config);
     output *const target = output_open(&options);
     checkpoint *const saved =
         target != NULL && config->checkpoint != NULL ? checkpoint_open(config) : NULL;

@@ -159,7 +159,6 @@ void rf_provisional(rf_task *task)
         rf_fail(task, "rf_provisional is for a map task that has not emitted yet");
     work->provisional.next = work->lasting.next;
     work->out = &work->provisional;
-    task->counting = &work->out->counted;
 }
 
 bool rf_stopping(rf_task *task)

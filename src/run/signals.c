@@ -52,38 +52,47 @@ static const char *callback_name(const rf_task *task)
     return names[task->callback];
 }
 
+static bool is_in_callback(const rf_task *task)
+{
+    return task != NULL && task->escape != NULL && !task->crashed && gettid() == main_thread;
+}
+
 /* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): the process has crashed, and the alarm covers
  * a hang */
+static _Noreturn void leave_callback(rf_task *task)
+{
+    task->crashed = true;
+    snprintf(last_words, sizeof last_words, "rankfold: %.400s\n", error_message());
+    signal(SIGALRM, give_up);
+    alarm(SECONDS_AFTER_CRASH);
+    task_escape(task);
+}
+
 static void leave_crashed_callback(int number)
 {
     rf_task *const task = task_current();
-    if (task == NULL || task->escape == NULL || task->crashed || gettid() != main_thread) {
-        if (last_words[0] != '\0')
-            give_up(number);
-        signal(number, SIG_DFL);
-        raise(number);
-        return;
+    if (is_in_callback(task)) {
+        fail("job %s crashed in its %s (%s); to debug it, run it with -n 1 under gdb or valgrind",
+             task->config->plugin->name, callback_name(task), strsignal(number));
+        leave_callback(task);
     }
-    task->crashed = true;
-    const char *const name = task->config->plugin->name;
-    snprintf(last_words, sizeof last_words, "rankfold: job %.200s crashed in its %s\n", name,
-             callback_name(task));
-    signal(SIGALRM, give_up);
-    alarm(SECONDS_AFTER_CRASH);
-    fail("job %s crashed in its %s (%s); to debug it, run it with -n 1 under gdb or valgrind", name,
-         callback_name(task), strsignal(number));
-    task_escape(task);
+    if (last_words[0] != '\0')
+        give_up(number);
+    signal(number, SIG_DFL);
+    raise(number);
 }
 /* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 
-static void report_exit(void)
+/* glibc lets an exit handler jump out, and runs the remaining handlers at the real exit. So the
+ * ranks can wind down together, with one message. */
+static void leave_exiting_callback(void)
 {
-    const rf_task *const task = task_current();
-    if (task == NULL || task->escape == NULL || gettid() != main_thread)
+    rf_task *const task = task_current();
+    if (!is_in_callback(task))
         return;
-    tell_user("job %s called exit() in its %s; a job stops with rf_fail",
-              task->config->plugin->name, callback_name(task));
-    _exit(STATUS_FAILED);
+    fail("job %s called exit() in its %s; a job stops with rf_fail", task->config->plugin->name,
+         callback_name(task));
+    leave_callback(task);
 }
 
 void signals_catch_crashes(void)
@@ -97,5 +106,5 @@ void signals_catch_crashes(void)
     if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0)
         sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
     handle(numbers, COUNT_OF(numbers), leave_crashed_callback, SA_ONSTACK | SA_NODEFER);
-    atexit(report_exit);
+    atexit(leave_exiting_callback);
 }

@@ -8,8 +8,7 @@
 void signals_catch_stop(void);
 bool stop_requested(void);
 
-/* From now on a crash in a callback fails the job as rf_fail would, and exit() in one is reported.
- */
+/* From now on a crash or an exit() in a callback fails the job as rf_fail would. */
 void signals_catch_crashes(void);
 
 #endif

@@ -119,6 +119,7 @@ static map_outcome map_input(stage_run *work, mapper *mapping, ledger *done)
         board_open();
         log_phase(task->log, PHASE_MAP);
         map_chunks(&reading);
+        mapper_follow_others(mapping, reading.plan.bytes);
         ledger_free(done);
         outcome = verdict_reach(&reading, mapper_close(mapping), done);
     }

@@ -1,5 +1,6 @@
 #include "run/verdict.h"
 
+#include "base/digest.h"
 #include "comm/comm.h"
 #include "run/progress.h"
 
@@ -167,16 +168,30 @@ static map_outcome judge(file_mapper *reading, const buffer *reports, ledger *al
     return outcome;
 }
 
-/* Whether what was learned leaves the columns as they were read. */
-static map_outcome check_selection(const file_mapper *reading, map_outcome outcome, bool learned)
+static uint64_t knowledge_digest(const input *plan)
 {
+    buffer known = {0};
+    uint64_t digest = 0;
+    input_knowledge(plan, &known);
+    digest_bytes(&digest, known.data, known.size);
+    buffer_free(&known);
+    return digest;
+}
+
+/* The mapping stands only if what was learned leaves the columns as they were read. */
+static map_outcome learn(const file_mapper *reading, map_outcome outcome, const buffer *findings)
+{
+    input *const plan = reading->source->plan;
+    const uint64_t before = knowledge_digest(plan);
+    if (!input_learn(plan, findings->data, findings->size))
+        return MAP_FAILED;
     selection *const now = inputs_select_again(reading->source, reading->work->stage->reads);
     if (now == NULL)
         return MAP_FAILED;
     const bool same = selection_fingerprint(now) == selection_fingerprint(reading->columns);
     if (same && outcome == MAP_DONE)
-        input_confirm(reading->source->plan, now);
-    else if (same && learned)
+        input_confirm(plan, now);
+    else if (findings->size > 0 && outcome == MAP_AGAIN && knowledge_digest(plan) == before)
         fail("the input contradicts its read plan, but gives no better one; please report this");
     selection_destroy(now);
     return failed() ? MAP_FAILED : same ? outcome : MAP_AGAIN;
@@ -202,8 +217,8 @@ map_outcome verdict_reach(file_mapper *reading, bool stopped, ledger *all)
             (map_outcome)comm_max(comm_rank() == 0 ? judge(reading, &reports, all, &learned) : 0);
         comm_broadcast(&learned, 0);
         reading->source->exact = comm_max(reading->source->exact) != 0;
-        if (outcome != MAP_FAILED && input_learn(reading->source->plan, learned.data, learned.size))
-            outcome = check_selection(reading, outcome, learned.size > 0);
+        if (outcome != MAP_FAILED)
+            outcome = learn(reading, outcome, &learned);
         if (!comm_agree())
             outcome = MAP_FAILED;
     }

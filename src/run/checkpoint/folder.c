@@ -38,8 +38,11 @@ static bool lock_folder(checkpoint *saved)
     saved->lock = openat(saved->folder, LOCK_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (saved->lock < 0)
         return fail_errno("cannot write to the checkpoint %s", path);
-    /* Some cluster file systems have no locks; there the output's own check has to do. */
-    if (flock(saved->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    /* Some cluster file systems have no locks; there the output's own check has to do. A run that
+     * ended just now has unlinked the lock, which then holds nobody off. */
+    struct stat status;
+    if ((flock(saved->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+        fstat(saved->lock, &status) == 0 && status.st_nlink > 0)
         return true;
     close(saved->lock);
     saved->lock = -1;
@@ -112,17 +115,42 @@ static void count_by_owner(const checkpoint *saved, const char *file, void *coun
     ((size_t *)counts)[starts_with(file, saved->ours)]++;
 }
 
-bool checkpoint_exists(const run_config *config)
+static saved_name claim_name(const run_config *config)
+{
+    uint64_t digest = 0;
+    digest_string(&digest, config->output.path);
+    return saved_prefix("output", digest);
+}
+
+static void match_claim(const checkpoint *saved, const char *file, void *found)
+{
+    *(bool *)found |= strstr(file, claim_name(saved->config).text) != NULL;
+}
+
+bool checkpoint_owns_output(const run_config *config)
 {
     const checkpoint saved = {
+        .config = config,
         .folder =
             comm_rank() == 0 ? open(config->checkpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1};
-    size_t counts[2] = {0};
+    bool found = false;
     if (saved.folder >= 0) {
-        visit_files(&saved, OUR_FILES, count_by_owner, counts);
+        visit_files(&saved, OUR_FILES, match_claim, &found);
         close(saved.folder);
     }
-    return comm_sum(counts[false] + counts[true]) > 0;
+    return comm_max(found) != 0;
+}
+
+void checkpoint_claim_output(checkpoint *saved)
+{
+    const saved_name name = claim_name(saved->config);
+    char *const whole = xasprintf("%s%s", saved->ours, name.text);
+    /* Without it, the next run only asks for --overwrite. */
+    const int file = openat(saved->folder, whole, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file >= 0)
+        close(file);
+    free(whole);
+    checkpoint_keep(saved, name.text);
 }
 
 void checkpoint_begin(checkpoint *saved)

@@ -11,8 +11,9 @@
 
 typedef struct checkpoint checkpoint;
 
-/* Whether an earlier run has saved anything there. Collective. */
-bool checkpoint_exists(const run_config *config);
+/* Whether an earlier run with this checkpoint wrote the output, or was killed as it did so. Such an
+ * output may be replaced. Collective. */
+bool checkpoint_owns_output(const run_config *config);
 
 /* Makes the folder and holds off other runs. Collective; NULL on all ranks if any fails. */
 checkpoint *checkpoint_open(const run_config *config);
@@ -20,6 +21,9 @@ void checkpoint_close(checkpoint *saved);
 
 /* Before each run of the job: takes its fingerprint, and says so if the folder holds another's. */
 void checkpoint_begin(checkpoint *saved);
+
+/* Just before the output is written, on rank 0. */
+void checkpoint_claim_output(checkpoint *saved);
 
 /* After a success, on rank 0: removes all of our files or, if incremental, those not kept. */
 void checkpoint_keep(checkpoint *saved, const char *prefix);

@@ -80,6 +80,17 @@ static void resume_from(rf_task *task, rf_input *source, const buffer *head)
     digest_bytes(&source->saved_digest, head->data, head->size);
 }
 
+/* The first input's state is written before all else, so no other file can be there without it. */
+static bool is_orphaned(const rf_task *task)
+{
+    buffer names = {0};
+    if (task->input_count == 1)
+        saved_list(task->saved, "", &names);
+    const bool found = names.size > 0;
+    buffer_free(&names);
+    return found;
+}
+
 bool input_state_resume(rf_task *task, rf_input *source)
 {
     const saved_name name = saved_prefix("input", source->number);
@@ -89,7 +100,7 @@ bool input_state_resume(rf_task *task, rf_input *source)
     const saved_status status = saved_read(task->saved, name.text, &head, NULL, 0);
     if (status == SAVED_READ)
         resume_from(task, source, &head);
-    else if (status == SAVED_DAMAGED)
+    else if (status == SAVED_DAMAGED || (status == SAVED_MISSING && is_orphaned(task)))
         checkpoint_report_damage(task->saved);
     buffer_free(&head);
 

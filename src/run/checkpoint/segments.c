@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "comm/comm.h"
 #include "run/checkpoint/folder.h"
+#include "run/progress.h"
 #include "store/budget.h"
 
 /* With this many, a rank merges all that it holds into one segment that replaces them. */
@@ -83,6 +84,7 @@ static void renumber_run(run *records, const uint32_t *numbers)
     *records = renumbered;
 }
 
+/* SAVED_MISSING if what it holds is out of date. */
 static saved_status take_over(segments *saved, const buffer *head, run_set *sets, outlets *into)
 {
     unpacker from = unpack(head);
@@ -119,6 +121,8 @@ static saved_status load_one(segments *saved, const char *name, outlets *into)
     saved_status status = saved_read(saved->task->saved, name, &head, sets, count);
     if (status == SAVED_READ)
         status = take_over(saved, &head, sets, into);
+    else if (status == SAVED_MISSING)
+        status = SAVED_DAMAGED;
     buffer_put(&saved->names, name, sizeof(saved_name));
     for (size_t i = 0; i < count; i++)
         run_set_free(&sets[i]);
@@ -169,9 +173,13 @@ bool segments_load(segments *saved, outlets *into, ledger *all)
     status = (saved_status)comm_max(status);
     if (!comm_agree())
         return false;
-    if (status == SAVED_DAMAGED)
+    const bool is_sound = ledger_is_sound(all);
+    if (status == SAVED_MISSING)
+        progress_note("A new input comes before old ones, and the job numbers its rows: recounting "
+                      "everything.");
+    else if (status == SAVED_DAMAGED || !is_sound)
         checkpoint_report_damage(saved->task->saved);
-    if (status != SAVED_READ || !ledger_is_sound(all)) {
+    if (status != SAVED_READ || !is_sound) {
         forget_loaded(saved, into);
         ledger_free(all);
     }
