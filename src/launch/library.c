@@ -77,6 +77,9 @@ void library_stay_on_host(void)
 {
     if (getenv("OMPI_MCA_mtl") == NULL && !set_in_user_file("mtl"))
         library_default("pml", "ob1");
+#ifdef OMPI_MAJOR_VERSION
+    library_default("btl", OMPI_MAJOR_VERSION < 5 ? "self,vader" : "self,sm");
+#endif
     setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero", 0);
 }
 

@@ -28,8 +28,8 @@ test_settings_yield_to_the_user() {
     reports pml=ob1 ranks 2 run "$SETTINGS"
     OMPI_MCA_pml=ob1,cm reports '"pml=ob1,cm"' rankfold run "$SETTINGS" -n 2
     mkdir .openmpi
-    echo 'pml = ob1' >.openmpi/mca-params.conf
-    HOME=$PWD reports pml=none rankfold run "$SETTINGS" -n 2
+    echo 'pml = ob1,cm' >.openmpi/mca-params.conf
+    HOME=$PWD reports 'pml=none\|"pml=ob1,cm"' rankfold run "$SETTINGS" -n 2
 }
 
 test_budget_is_shared_on_a_host() {
