@@ -26,7 +26,7 @@ else
 
 include src/packaging/libraries.mk
 
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral \
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wno-psabi \
     $(if $(WERROR),-Werror)
 C_ONLY := -std=c17 -D_GNU_SOURCE -Wstrict-prototypes -Wmissing-prototypes -Wvla
 COMMON := $(WARNINGS) -ffp-contract=off -fvisibility=hidden -MMD -MP -Iinclude
