@@ -49,7 +49,7 @@ static bool add_gap(chunk_plan *plan, rf_input *source, stretch gap)
     return true;
 }
 
-/* `gap` has the file, the step and whether to survey. */
+/* `gap` has the file, and how to cut it. */
 static bool plan_file(chunk_plan *plan, rf_input *source, const ledger *done, stretch gap)
 {
     const ledger spans = ledger_of_file(done, gap.file);
@@ -83,7 +83,8 @@ static chunk chunk_of(const stretch *part, uint64_t index)
     return (chunk){.begin = begin,
                    .end = begin + MIN(part->step, part->end - begin),
                    .file = part->file,
-                   .exact = index == 0};
+                   .exact = index == 0,
+                   .leave_tail = part->leave_tail};
 }
 
 /* Each rank surveys its share of the chunks; rank 0 gets them all, in order. */
@@ -118,7 +119,8 @@ static void add_aligned(chunk_plan *plan, rf_input *source, const stretch *part,
             add_stretch(plan, (stretch){.begin = parts[i].begin,
                                         .end = parts[i].end,
                                         .step = UINT64_MAX,
-                                        .file = part->file});
+                                        .file = part->file,
+                                        .leave_tail = part->leave_tail});
     free(parts);
 }
 
@@ -151,16 +153,17 @@ static bool make_exact(chunk_plan *plan, rf_input *source)
 
 bool chunks_plan(chunk_plan *plan, const rf_task *task, rf_input *source, const ledger *done)
 {
-    const uint64_t step = chunk_size(task, source);
-    const bool exact = source->exact || task->job->external;
-    for (uint32_t file = 0; comm_rank() == 0 && file < source->files.count && !failed(); file++)
-        plan_file(plan, source, done, (stretch){.step = step, .file = file, .needs_survey = exact});
+    stretch gap = {.step = chunk_size(task, source),
+                   .needs_survey = source->exact || task->job->external,
+                   .leave_tail = task->config->incremental};
+    for (; comm_rank() == 0 && gap.file < source->files.count && !failed(); gap.file++)
+        plan_file(plan, source, done, gap);
     if (!comm_agree())
         return false;
     share_plan(plan);
     const bool planned = make_exact(plan, source);
     plan->tasks_at_once =
-        task->job->external || plan->count == plan->tasks ? 1 : MAX(1, LEAST_TAKEN / step);
+        task->job->external || plan->count == plan->tasks ? 1 : MAX(1, LEAST_TAKEN / gap.step);
     return planned;
 }
 

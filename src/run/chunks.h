@@ -11,6 +11,7 @@ typedef struct {
     uint64_t begin, end, step;
     uint32_t file;
     bool needs_survey;
+    bool leave_tail;
     task_progress resumed;
 } stretch;
 

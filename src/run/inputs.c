@@ -154,6 +154,8 @@ bool inputs_remember(rf_task *task, rf_input *source, const buffer *findings)
 {
     if (task->saved == NULL)
         return true;
+    if (source->rests_on_tail) /* a reader's findings repeat those of its plan */
+        return input_state_save(task, source);
     input *const merged = input_create(&source->files, &source->options, source->source.record);
     const bool learned = input_learn(merged, source->lasting.data, source->lasting.size) &&
                          input_learn(merged, findings->data, findings->size);

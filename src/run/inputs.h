@@ -17,7 +17,8 @@ struct rf_input {
 
     /* For a checkpoint. The generation changes when what was saved no longer fits the files. */
     uint64_t generation;
-    buffer lasting; /* findings of whole records, on rank 0 */
+    buffer lasting;     /* findings of whole records, on rank 0 */
+    bool rests_on_tail; /* the plan has learned from a last line, which may yet change */
     uint64_t *ends;
     uint64_t saved_digest;
 };

@@ -209,7 +209,6 @@ static bool run_task(file_mapper *reading)
 {
     rf_task *const task = reading->work->task;
     reading->resumed = chunks_find(&reading->plan, reading->number, &reading->part)->resumed;
-    reading->part.leave_tail = task->config->incremental;
     const double started = clock_seconds();
     if (!map_chunk(reading, reading->rows))
         return false;

@@ -124,7 +124,8 @@ static map_outcome map_input(stage_run *work, mapper *mapping, ledger *done)
         outcome = verdict_reach(&reading, mapper_close(mapping), done);
     }
     if (outcome == MAP_DONE && task->config->incremental) {
-        mapping->saved.findings.size = 0; /* the input's own state has them now */
+        if (!reading.source->rests_on_tail)
+            mapping->saved.findings.size = 0; /* the input's own state has them now */
         mapper_save(mapping);
     }
     mapping->saved.rows = NULL;

@@ -137,7 +137,28 @@ static map_outcome judge_trouble(rf_task *task, rf_input *source, const hearing 
         !(confirmed && files_are_tiled(source, heard->done, met->part.file, true)))
         return guess_was_wrong(task, source);
     buffer_put(learned, heard->troubled_findings.data, heard->troubled_findings.size);
-    return met->in_tail || inputs_remember(task, source, learned) ? MAP_AGAIN : MAP_FAILED;
+    source->rests_on_tail |= met->in_tail;
+    return inputs_remember(task, source, learned) ? MAP_AGAIN : MAP_FAILED;
+}
+
+static uint64_t knowledge_digest(const input *plan)
+{
+    buffer known = {0};
+    uint64_t digest = 0;
+    input_knowledge(plan, &known);
+    digest_bytes(&digest, known.data, known.size);
+    buffer_free(&known);
+    return digest;
+}
+
+static bool tails_add_to_plan(const rf_input *source, const hearing *heard)
+{
+    if (heard->tail_findings.size == 0)
+        return false;
+    input_learn(source->plan, heard->findings.data, heard->findings.size);
+    const uint64_t before = knowledge_digest(source->plan);
+    input_learn(source->plan, heard->tail_findings.data, heard->tail_findings.size);
+    return knowledge_digest(source->plan) != before;
 }
 
 static map_outcome judge(file_mapper *reading, const buffer *reports, ledger *all, buffer *learned)
@@ -158,6 +179,7 @@ static map_outcome judge(file_mapper *reading, const buffer *reports, ledger *al
     } else if (inputs_remember(task, source, &heard.findings)) {
         buffer_put(learned, heard.findings.data, heard.findings.size);
         buffer_put(learned, heard.tail_findings.data, heard.tail_findings.size);
+        source->rests_on_tail |= tails_add_to_plan(source, &heard);
         outcome = MAP_DONE;
         if (notes.size > 0)
             progress_note("%.*s", (int)notes.size - 1, notes.data);
@@ -166,16 +188,6 @@ static map_outcome judge(file_mapper *reading, const buffer *reports, ledger *al
     buffer_free(&heard.tail_findings);
     buffer_free(&notes);
     return outcome;
-}
-
-static uint64_t knowledge_digest(const input *plan)
-{
-    buffer known = {0};
-    uint64_t digest = 0;
-    input_knowledge(plan, &known);
-    digest_bytes(&digest, known.data, known.size);
-    buffer_free(&known);
-    return digest;
 }
 
 /* The mapping stands only if what was learned leaves the columns as they were read. */
