@@ -1,5 +1,6 @@
 #include "run/signals.h"
 
+#include "base/clock.h"
 #include "run/task.h"
 
 #include <signal.h>
@@ -13,9 +14,17 @@ static volatile sig_atomic_t stop_signal;
 static char last_words[512];
 static pid_t main_thread;
 
+/* A second Ctrl-C does not wait for the save. One that comes at once is the first, relayed. */
 static void note_stop(int number)
 {
-    stop_signal = number;
+    static double first_seen;
+    if (stop_signal == 0) {
+        stop_signal = number;
+        first_seen = clock_seconds();
+    } else if (number == SIGINT && stop_signal == SIGINT && clock_seconds() - first_seen > 0.2) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
 static void handle(const int *numbers, size_t count, void (*handler)(int), int flags)

@@ -183,8 +183,16 @@ static void remove_unless_kept(const checkpoint *saved, const char *file, void *
     unlinkat(saved->folder, file, 0);
 }
 
+static void remove_work(const checkpoint *saved, const char *file, void *unused)
+{
+    if (strstr(file, "-input-") == NULL && strstr(file, "-output-") == NULL)
+        remove_unless_kept(saved, file, unused);
+}
+
 void checkpoint_clean(checkpoint *saved)
 {
+    /* In this order, a kill half way leaves a checkpoint that still makes sense. */
+    visit_files(saved, OUR_FILES, remove_work, NULL);
     visit_files(saved, OUR_FILES, remove_unless_kept, NULL);
 }
 

@@ -80,12 +80,14 @@ static void resume_from(rf_task *task, rf_input *source, const buffer *head)
     digest_bytes(&source->saved_digest, head->data, head->size);
 }
 
-/* The first input's state is written before all else, so no other file can be there without it. */
+/* The first input's state is written before all else, so no work can be there without it. */
 static bool is_orphaned(const rf_task *task)
 {
     buffer names = {0};
-    if (task->input_count == 1)
-        saved_list(task->saved, "", &names);
+    if (task->input_count > 1)
+        return false;
+    saved_list(task->saved, "map-", &names);
+    saved_list(task->saved, "journal-", &names);
     const bool found = names.size > 0;
     buffer_free(&names);
     return found;

@@ -20,32 +20,54 @@ typedef struct {
     counters totals;
 } waiting_step;
 
+typedef struct {
+    uint64_t step;
+    saved_name file;
+} saved_step;
+
 struct journal {
     waiting_step *waiting;
     size_t waiting_count;
-    buffer saved; /* on rank 0: each step's number, its description, and its rows in the journal */
     double save_began, save_ended;
+
+    /* On rank 0. A long iteration's files would not all fit in memory, so one is held at a time. */
+    saved_step *saved;
+    size_t saved_count;
+    saved_name held_file;
+    buffer held; /* each step's number, its description, and its rows in the journal */
 };
+
+static void hold_file(rf_task *task, journal *steps, const saved_name *file)
+{
+    if (strcmp(steps->held_file.text, file->text) == 0)
+        return;
+    steps->held_file = *file;
+    const saved_status status = saved_read(task->saved, file->text, &steps->held, NULL, 0);
+    if (status != SAVED_READ)
+        steps->held.size = 0;
+    if (status == SAVED_DAMAGED) {
+        checkpoint_report_damage(task->saved);
+        saved_remove(task->saved, file->text);
+    }
+}
 
 journal *journal_open(rf_task *task)
 {
     journal *const steps = xcalloc(1, sizeof *steps);
     steps->save_began = steps->save_ended = clock_seconds();
     buffer names = {0};
-    buffer head = {0};
     if (comm_rank() == 0)
         saved_list(task->saved, JOURNAL_FILES, &names);
     for (size_t at = 0; at < names.size; at += sizeof(saved_name)) {
-        const saved_status status = saved_read(task->saved, names.data + at, &head, NULL, 0);
-        if (status == SAVED_READ) {
-            buffer_put(&steps->saved, head.data, head.size);
-        } else if (status == SAVED_DAMAGED) {
-            checkpoint_report_damage(task->saved);
-            saved_remove(task->saved, names.data + at);
+        hold_file(task, steps, (const saved_name *)(names.data + at));
+        for (unpacker from = unpack(&steps->held); from.left > 0;) {
+            *ARRAY_PUSH(steps->saved, steps->saved_count) =
+                (saved_step){take_u64(&from), steps->held_file};
+            take_sized(&from);
+            take_sized(&from);
         }
     }
     buffer_free(&names);
-    buffer_free(&head);
     return steps;
 }
 
@@ -65,7 +87,8 @@ void journal_close(journal *steps)
         return;
     journal_drop_waiting(steps);
     free(steps->waiting);
-    buffer_free(&steps->saved);
+    free(steps->saved);
+    buffer_free(&steps->held);
     free(steps);
 }
 
@@ -73,7 +96,7 @@ void journal_forget_and_restart(rf_task *task)
 {
     if (comm_rank() == 0)
         saved_remove(task->saved, JOURNAL_FILES);
-    buffer_free(&task->journal->saved);
+    task->journal->saved_count = 0;
     task_leave_driver(task, LEFT_TO_RESTART);
 }
 
@@ -129,9 +152,16 @@ static bool recall_table(rf_task *task, rf_data *data, unpacker *description, un
     return true;
 }
 
-static void find_step(const journal *steps, uint64_t step, buffer *description, unpacker *rows)
+static void find_step(rf_task *task, uint64_t step, buffer *description, unpacker *rows)
 {
-    for (unpacker from = unpack(&steps->saved); from.left > 0;) {
+    journal *const steps = task->journal;
+    size_t at = 0;
+    while (at < steps->saved_count && steps->saved[at].step != step)
+        at++;
+    if (at == steps->saved_count)
+        return;
+    hold_file(task, steps, &steps->saved[at].file);
+    for (unpacker from = unpack(&steps->held); from.left > 0;) {
         const bool found = take_u64(&from) == step;
         const rf_text described = take_sized(&from);
         const rf_text held = take_sized(&from);
@@ -150,7 +180,7 @@ bool journal_recall(rf_task *task, uint64_t step, rf_data *const *tables, size_t
         return false;
     buffer description = {0};
     unpacker rows = {0};
-    find_step(task->journal, step, &description, &rows);
+    find_step(task, step, &description, &rows);
     comm_broadcast(&description, 0);
     const bool found = description.size > 0;
     bool whole = true;
