@@ -12,6 +12,9 @@ from bench.questions import our_means, peer_means, peer_word_counts
 
 TARGET = 2
 DELAY, V3 = ("Origin", "ArrDelay"), ("id3", "v3")
+FLIGHT_COLUMNS = ("Year Month DayofMonth DayOfWeek DepTime CRSDepTime ArrTime CRSArrTime "
+                  "UniqueCarrier FlightNum TailNum ActualElapsedTime CRSElapsedTime AirTime "
+                  "ArrDelay DepDelay Origin Dest Distance TaxiIn TaxiOut Cancelled Diverted")
 
 
 def mean(name: str, title: str, path: Path, columns: tuple[str, str], duckdb_options: str = "",
@@ -48,8 +51,10 @@ def workloads(bench: Bench) -> Iterator[Workload]:
     yield mean("european", "semicolons and decimal commas", flights(european=True), DELAY,
                ", delim = ';', decimal_separator = ','", separator=";", decimal_comma=True)
     yield mean("missing", "70% of numbers missing", flights(missing=70), DELAY)
+    # Left to itself, DuckDB sniffs every file, which takes far longer than reading it.
+    types = {name: "DOUBLE" if name == "ArrDelay" else "VARCHAR" for name in FLIGHT_COLUMNS.split()}
     yield mean("small-files", "10,000 small files", flights(suffix="", files=bench.scaled(10e3)),
-               DELAY)
+               DELAY, f", auto_detect = false, header = true, columns = {types}")
     yield mean("long-keys", "200,000 keys of 70 bytes", groups(long_keys=True), V3)
     yield mean("foreign-keys", "200,000 keys beyond ASCII", groups(foreign=True), V3)
     yield mean("sorted-keys", "200,000 keys, sorted", groups(sorted=True), V3)
