@@ -12,12 +12,16 @@ struct arena_page {
     char bytes[];
 };
 
+void out_of_memory(void)
+{
+    fputs("rankfold: the machine is out of memory; try a smaller --memory\n", stderr);
+    _Exit(EXIT_FAILURE);
+}
+
 static void *checked(void *memory)
 {
-    if (memory == NULL) {
-        fputs("rankfold: the machine is out of memory; try a smaller --memory\n", stderr);
-        _Exit(EXIT_FAILURE);
-    }
+    if (memory == NULL)
+        out_of_memory();
     return memory;
 }
 

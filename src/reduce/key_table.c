@@ -1,6 +1,7 @@
 #include "reduce/key_table.h"
 
 #include "reduce/sort.h"
+#include "store/huge.h"
 
 #define WORD sizeof(uint64_t)
 #define FIRST_SLOT_COUNT ((size_t)4096)
@@ -8,8 +9,16 @@
 #define TRIAL_KEYS ((size_t)1 << 17)
 #define RARE_REPEATS 256 /* fewer than one key in so many */
 
-/* Stands at offset 0 and equals no key, so that a probe that misses needs no branch. */
-#define DUMMY_SIZE (sizeof(record_header) + KEY_STEP)
+#define SHORT_ENTRY (sizeof(record_header) + KEY_STEP) /* without its state */
+#define CACHED_BYTES (256 * KIB)
+#define SEARCH_AHEAD ((size_t)24)
+
+/* At offset 0 stands an entry that equals no key, so that a miss needs no branch. Its size aligns
+ * larger states to 16, and keeps the entries of a plain count inside cache lines. */
+static size_t dummy_size(const key_table *table)
+{
+    return SHORT_ENTRY + (table->state_size > WORD ? 0 : WORD);
+}
 
 static inline record entry_at(const char *entry)
 {
@@ -29,12 +38,12 @@ static inline void *state_of(char *entry, rf_text key)
     return entry + sizeof(record_header) + key_room(key.size);
 }
 
+/* No key starts another and both are filled with zeros, so their sizes need no comparing. */
 static inline bool entry_has_key(const char *entry, rf_text key)
 {
     const uint64_t *const stored = (const uint64_t *)(entry + sizeof(record_header));
     const uint64_t *const sought = (const uint64_t *)key.data;
-    if (((stored[0] ^ sought[0]) | (stored[1] ^ sought[1]) |
-         (((const record_header *)entry)->key_size ^ key.size)) != 0)
+    if (((stored[0] ^ sought[0]) | (stored[1] ^ sought[1])) != 0)
         return false;
     for (size_t i = 2; __builtin_expect(i * WORD < key.size, 0); i += 2)
         if (((stored[i] ^ sought[i]) | (stored[i + 1] ^ sought[i + 1])) != 0)
@@ -44,9 +53,12 @@ static inline bool entry_has_key(const char *entry, rf_text key)
 
 static void reserve_entries(key_table *table, size_t size)
 {
-    if (table->entries.size == 0)
-        memset(buffer_extend(&table->entries, DUMMY_SIZE), UINT8_MAX, DUMMY_SIZE);
-    buffer_reserve(&table->entries, size);
+    char *const end = huge_reserve(&table->entries, dummy_size(table) + size);
+    if (table->entries.size == 0) {
+        memset(end, UINT8_MAX, dummy_size(table));
+end[sizeof(record_header)] = INT8_MAX; /* 7F FF ... is -0.0, which no key holds, and no int or text */
+        table->entries.size = dummy_size(table);
+    }
 }
 
 static inline char *start_entry(key_table *table, rf_text key, size_t value_size)
@@ -69,14 +81,20 @@ static inline void *add_entry(key_table *table, rf_text key)
     return state;
 }
 
-static inline size_t home_of(uint64_t hash, size_t slot_count)
+typedef struct {
+    uint32_t hash;
+    uint32_t entry; /* its offset in words; 0 in an empty slot */
+} slot;
+
+static slot *slots_of(const key_table *table)
 {
-    return (size_t)((hash >> 32) * slot_count >> 32);
+    return (slot *)table->slots.data;
 }
 
-static inline bool same_hash(uint64_t slot, uint64_t hash)
+static void free_slots(key_table *table)
 {
-    return (slot ^ hash) >> 32 == 0;
+    huge_free(&table->slots);
+    table->slot_count = 0;
 }
 
 static void reserve_slots(key_table *table, size_t keys)
@@ -86,60 +104,96 @@ static void reserve_slots(key_table *table, size_t keys)
         count *= 2;
     if (count == table->slot_count)
         return;
-    /* One slot more stays empty, for the look at a home's neighbour. */
-    uint64_t *const slots = xcalloc(count + 1, sizeof *slots);
-    for (size_t i = 0; i < table->slot_count; i++) {
-        if (table->slots[i] == 0)
-            continue;
-        size_t at = home_of(table->slots[i], count);
-        while (slots[at] != 0)
+    /* A home's neighbour is always read, for which the buffer's padding has an empty slot. */
+    buffer grown = {0};
+    slot *const slots = memset(huge_reserve(&grown, count * sizeof(slot)), 0, (count + 1) * sizeof(slot));
+    for (const slot *old = slots_of(table); table->slot_count > 0; old++, table->slot_count--) {
+        size_t at = old->hash & (count - 1);
+        while (old->entry != 0 && slots[at].entry != 0)
             at = (at + 1) & (count - 1);
-        slots[at] = table->slots[i];
+        if (old->entry != 0)
+            slots[at] = *old;
     }
-    free(table->slots);
-    table->slots = slots;
+    free_slots(table);
+    table->slots = grown;
     table->slot_count = count;
 }
 
-static void *probe(key_table *table, rf_text key, uint64_t hash, bool add)
+__attribute__((noinline)) static void *probe(key_table *table, rf_text key, bool add)
 {
-    size_t at = home_of(hash, table->slot_count);
-    for (; table->slots[at] != 0; at = (at + 1) & (table->slot_count - 1)) {
-        char *const entry = table->entries.data + (uint32_t)table->slots[at] * WORD;
-        if (same_hash(table->slots[at], hash) && entry_has_key(entry, key))
+    slot *const slots = slots_of(table);
+    const uint32_t hash = (uint32_t)key_hash(key);
+    size_t at = hash & (table->slot_count - 1);
+    for (; slots[at].entry != 0; at = (at + 1) & (table->slot_count - 1)) {
+        char *const entry = table->entries.data + slots[at].entry * WORD;
+        if (slots[at].hash == hash && entry_has_key(entry, key))
             return state_of(entry, key);
     }
     if (!add)
         return NULL;
-    table->slots[at] = hash >> 32 << 32 | table->entries.size / WORD;
+    slots[at] = (slot){hash, (uint32_t)(table->entries.size / WORD)};
     return add_entry(table, key);
 }
 
-/* In three passes, each of which fetches from memory what the next one reads. */
+/* What a search reads of the table, copied to where its stores cannot alias it. */
+typedef struct {
+    key_table *table;
+    bool add;
+    const slot *slots;
+    size_t slot_mask;
+    char *entries;
+} table_view;
+
+/* The entry that the key's home slot, or else its neighbour, points to. */
+ALWAYS_INLINE char *likely_entry(table_view in, uint32_t hash)
+{
+    const slot *const home = &in.slots[hash & in.slot_mask];
+    return in.entries + home[home->hash != hash].entry * WORD;
+}
+
+ALWAYS_INLINE void *settle(table_view in, rf_text key, char *entry)
+{
+    return __builtin_expect(entry_has_key(entry, key), 1) ? state_of(entry, key) : probe(in.table, key, in.add);
+}
+
+/*
+ * For a table that is not in the cache: three steps, some keys apart, each of which fetches what the
+ * next will read. A key's place in `states` holds its hash, then its likely entry, then its state.
+ */
+ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **states, size_t count, size_t first, size_t end, bool at_edge)
+{
+    const size_t last_byte = SHORT_ENTRY + in.table->state_size - 1;
+    for (size_t i = first; i < end; i++) {
+        if (!at_edge || i < count) {
+            const uint64_t hash = key_hash(keys[i]);
+            memcpy((void *)&states[i], &hash, sizeof hash);
+            __builtin_prefetch(&in.slots[hash & in.slot_mask]);
+        }
+        const size_t second = i - SEARCH_AHEAD; /* before the first key, it wraps past the count */
+        if (!at_edge || second < count) {
+            char *const entry = states[second] = likely_entry(in, (uint32_t)(uintptr_t)states[second]);
+            __builtin_prefetch(entry);
+            __builtin_prefetch(entry + last_byte);
+        }
+        const size_t third = second - SEARCH_AHEAD;
+        if (!at_edge || third < count)
+            states[third] = settle(in, keys[third], states[third]);
+    }
+}
+
 static void search(key_table *table, const key_list *list, void **states, bool add)
 {
     const rf_text *const keys = list->keys;
     const size_t count = list->count;
-    const uint64_t *const slots = table->slots;
-    const size_t slot_count = table->slot_count;
-    char *const entries = table->entries.data;
-    uint64_t *const hashes = buffer_resize(&table->work, count * sizeof *hashes);
-
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = key_hash(keys[i]);
-        __builtin_prefetch(&slots[home_of(hashes[i], slot_count)]);
+    const table_view in = {table, add, slots_of(table), table->slot_count - 1, table->entries.data};
+    if (table->entries.size <= CACHED_BYTES || count < 2 * SEARCH_AHEAD) {
+        for (size_t i = 0; i < count; i++)
+            states[i] = settle(in, keys[i], likely_entry(in, (uint32_t)key_hash(keys[i])));
+        return;
     }
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t *const home = &slots[home_of(hashes[i], slot_count)];
-        const uint64_t slot = home[!same_hash(home[0], hashes[i])];
-        states[i] = entries + (uint32_t)slot * WORD;
-        __builtin_prefetch(states[i]);
-        __builtin_prefetch((char *)states[i] + DUMMY_SIZE + table->state_size - 1);
-    }
-    for (size_t i = 0; i < count; i++)
-        states[i] = __builtin_expect(entry_has_key(states[i], keys[i]), 1)
-                        ? state_of(states[i], keys[i])
-                        : probe(table, keys[i], hashes[i], add);
+    search_ahead(in, keys, states, count, 0, 2 * SEARCH_AHEAD, true);
+    search_ahead(in, keys, states, count, 2 * SEARCH_AHEAD, count, false);
+    search_ahead(in, keys, states, count, count, count + 2 * SEARCH_AHEAD, true);
 }
 
 void key_table_find(key_table *table, const key_list *keys, void **states)
@@ -201,8 +255,8 @@ size_t key_table_bytes(const key_table *table)
 
 static sort_item *sorted_entries(key_table *table, size_t tie_size)
 {
-    sort_item *const items = buffer_resize(&table->work, 2 * table->count * sizeof *items);
-    const char *entry = table->entries.data + DUMMY_SIZE;
+    sort_item *const items = (sort_item *)huge_reserve(&table->work, 2 * table->count * sizeof *items);
+    const char *entry = table->entries.data + dummy_size(table);
     for (size_t i = 0; i < table->count; i++) {
         const record item = entry_at(entry);
         items[i] = sort_item_of(entry);
@@ -242,10 +296,8 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
 {
     if (table->count == 0)
         return;
-    free(table->slots);
-    table->slots = NULL;
-    table->slot_count = 0;
-    put_sorted(sorted_entries(table, tie_size), table->count, rule, into, last_key);
+    free_slots(table);
+ put_sorted(sorted_entries(table, tie_size), table->count, rule, into, last_key);
     table->entries.size = 0;
     table->count = 0;
     table->keys_seen = 0;
@@ -254,8 +306,8 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
 
 void key_table_free(key_table *table)
 {
-    buffer_free(&table->entries);
-    buffer_free(&table->work);
-    free(table->slots);
+    huge_free(&table->entries);
+huge_free(&table->work);
+free_slots(table);
     *table = (key_table){.state_size = table->state_size, .initial = table->initial};
 }

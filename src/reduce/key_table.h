@@ -13,7 +13,7 @@ typedef struct {
     /* Each is a record_header, its key filled to key_room, and its value filled to 8 bytes. */
     buffer entries;
     size_t count;
-    uint64_t *slots; /* 32 bits of hash, over an entry's offset in words; 0 is empty */
+    buffer slots;
     size_t slot_count;
     uint64_t keys_seen;
     bool appending; /* keys hardly repeat, so they are left for the sort to combine */
@@ -50,20 +50,22 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
 /* Leaves it empty and ready for use. */
 void key_table_free(key_table *table);
 
+/* Folds the two halves of a 128-bit product, so that every bit of the input reaches every bit. */
+static inline uint64_t mix_step(const char *bytes, uint64_t hash)
+{
+    const uint64_t *const words = (const uint64_t *)bytes;
+    const uint64_t a = words[0] ^ hash;
+    const uint64_t b = words[1] ^ 0x9e3779b97f4a7c15U;
+    return a * b ^ (uint64_t)(__extension__(unsigned __int128) a * b >> 64);
+}
+
 /* Of a key in a key_list. The same on every rank. */
 static inline uint64_t key_hash(rf_text key)
 {
-    uint64_t hash = 0x243f6a8885a308d3U;
-    size_t at = 0;
-    do {
-        uint64_t words[2];
-        memcpy(words, key.data + at, sizeof words);
-        __extension__ const unsigned __int128 product =
-            (unsigned __int128)(words[0] ^ hash) * (words[1] ^ 0x9e3779b97f4a7c15U);
-        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
-        at += KEY_STEP;
-    } while (__builtin_expect(at < key.size, 0));
-    return hash * 0xbf58476d1ce4e5b9U;
+    uint64_t hash = mix_step(key.data, 0x243f6a8885a308d3U);
+    for (size_t at = KEY_STEP; __builtin_expect(at < key.size, 0); at += KEY_STEP)
+        hash = mix_step(key.data + at, hash);
+    return hash ^ hash >> 29;
 }
 
 #endif

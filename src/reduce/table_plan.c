@@ -117,7 +117,7 @@ static bool plan_table(table_plan *plan, arena *pool)
 
     if (table->combiner != NULL)
         return plan_combiner(plan) && plan_key(plan, pool);
-    if (table->reduce != NULL || (values.count == 0 && table->walk == NULL))
+    if (table->reduce != NULL || (key.count > 0 && values.count == 0 && table->walk == NULL))
         return plan_aggregates(plan, key, values, pool) && plan_key(plan, pool);
     if (!plan_key(plan, pool))
         return false;
@@ -131,7 +131,7 @@ bool table_plan_parse(table_plan *plan, const rf_table *declared, arena *pool)
     *plan = (table_plan){.declared = *declared};
     if (declared->name == NULL)
         plan->declared.name = "result";
-    if (!plan_table(plan, pool) || (plan->result.count == 0 && !fail("it has no columns")))
+    if (!plan_table(plan, pool) )
         return error_prefix("table '%s'", plan->declared.name);
     return budget_require(STATE_COPIES * plan->state_size, "one key's state");
 }
