@@ -23,6 +23,16 @@ void batch_pick(const rf_batch *batch, const uint32_t *rows, size_t count, rf_co
 /* Bytes that a batch's values take, with the text and sparse entries that they point to. */
 size_t batch_bytes(const rf_batch *batch);
 
+/* For a vector, `index` counts elements. Not for sparse columns. */
+ALWAYS_INLINE bool is_present(const void *values, rf_type type, size_t index)
+{
+    if (type == RF_TEXT)
+        return !rf_missing(((const rf_text *)values)[index]);
+    if (type == RF_REAL || type == RF_VECTOR)
+        return !rf_missing(((const double *)values)[index]);
+    return !rf_missing(((const int64_t *)values)[index]);
+}
+
 rf_value column_value(const rf_column *column, size_t row);
 rf_value missing_value(rf_type type); /* an empty vector stands for one of missing elements */
 

@@ -7,11 +7,12 @@
 
 typedef struct accumulator accumulator;
 
-/* Parts go into `parts`, whose state_size this sets. */
-accumulator *accumulator_create(const aggregate_plan *plan, key_table *parts);
+/* States are those of `records`. Parts go into `parts`, whose state_size this sets. */
+accumulator *accumulator_create(const aggregate_plan *plan, const key_table *records,
+                                key_table *parts);
 void accumulator_destroy(accumulator *adder);
 
-/* `keys` and `states` have an entry for each row. Text is padded. */
+/* From 1 to BATCH_ROWS rows, with padded text. `keys` and `states` have an entry for each. */
 void accumulate(accumulator *adder, const rf_batch *batch, const rf_text *keys,
                 void *const *states);
 

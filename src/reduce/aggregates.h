@@ -33,7 +33,7 @@ enum {
     REAL_SUM_LOW = -2,
     PRODUCT_LIMBS = 8,
     PRODUCT_LOW = -4,
-    GREATEST_TERM_EXPONENT = 11,
+
     BEST_WORDS = 4,
     TALLY_NUMBER_SIZE = 4
 };

@@ -13,7 +13,8 @@ void collector_init(collector *rows, const table_plan *plan)
     *rows = (collector){.plan = plan};
     rows->tables[RECORD_RUNS].state_size = plan->state_size;
     if (plan->kind == TABLE_AGGREGATED)
-        rows->adder = accumulator_create(&plan->aggregates, &rows->tables[PART_RUNS]);
+        rows->adder = accumulator_create(&plan->aggregates, &rows->tables[RECORD_RUNS],
+                                         &rows->tables[PART_RUNS]);
 }
 
 void collector_shrink(collector *rows)

@@ -56,7 +56,8 @@ static void reserve_entries(key_table *table, size_t size)
     char *const end = huge_reserve(&table->entries, dummy_size(table) + size);
     if (table->entries.size == 0) {
         memset(end, UINT8_MAX, dummy_size(table));
-end[sizeof(record_header)] = INT8_MAX; /* 7F FF ... is -0.0, which no key holds, and no int or text */
+        end[sizeof(record_header)] =
+            INT8_MAX; /* 7F FF ... is -0.0, which no key holds, and no int or text */
         table->entries.size = dummy_size(table);
     }
 }
@@ -106,7 +107,8 @@ static void reserve_slots(key_table *table, size_t keys)
         return;
     /* A home's neighbour is always read, for which the buffer's padding has an empty slot. */
     buffer grown = {0};
-    slot *const slots = memset(huge_reserve(&grown, count * sizeof(slot)), 0, (count + 1) * sizeof(slot));
+    slot *const slots =
+        memset(huge_reserve(&grown, count * sizeof(slot)), 0, (count + 1) * sizeof(slot));
     for (const slot *old = slots_of(table); table->slot_count > 0; old++, table->slot_count--) {
         size_t at = old->hash & (count - 1);
         while (old->entry != 0 && slots[at].entry != 0)
@@ -153,14 +155,17 @@ ALWAYS_INLINE char *likely_entry(table_view in, uint32_t hash)
 
 ALWAYS_INLINE void *settle(table_view in, rf_text key, char *entry)
 {
-    return __builtin_expect(entry_has_key(entry, key), 1) ? state_of(entry, key) : probe(in.table, key, in.add);
+    return __builtin_expect(entry_has_key(entry, key), 1) ? state_of(entry, key)
+                                                          : probe(in.table, key, in.add);
 }
 
 /*
- * For a table that is not in the cache: three steps, some keys apart, each of which fetches what the
- * next will read. A key's place in `states` holds its hash, then its likely entry, then its state.
+ * For a table that is not in the cache: three steps, some keys apart, each of which fetches what
+ * the next will read. A key's place in `states` holds its hash, then its likely entry, then its
+ * state.
  */
-ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **states, size_t count, size_t first, size_t end, bool at_edge)
+ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **states, size_t count,
+                                size_t first, size_t end, bool at_edge)
 {
     const size_t last_byte = SHORT_ENTRY + in.table->state_size - 1;
     for (size_t i = first; i < end; i++) {
@@ -171,7 +176,8 @@ ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **state
         }
         const size_t second = i - SEARCH_AHEAD; /* before the first key, it wraps past the count */
         if (!at_edge || second < count) {
-            char *const entry = states[second] = likely_entry(in, (uint32_t)(uintptr_t)states[second]);
+            char *const entry = states[second] =
+                likely_entry(in, (uint32_t)(uintptr_t)states[second]);
             __builtin_prefetch(entry);
             __builtin_prefetch(entry + last_byte);
         }
@@ -255,7 +261,8 @@ size_t key_table_bytes(const key_table *table)
 
 static sort_item *sorted_entries(key_table *table, size_t tie_size)
 {
-    sort_item *const items = (sort_item *)huge_reserve(&table->work, 2 * table->count * sizeof *items);
+    sort_item *const items =
+        (sort_item *)huge_reserve(&table->work, 2 * table->count * sizeof *items);
     const char *entry = table->entries.data + dummy_size(table);
     for (size_t i = 0; i < table->count; i++) {
         const record item = entry_at(entry);
@@ -297,7 +304,7 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
     if (table->count == 0)
         return;
     free_slots(table);
- put_sorted(sorted_entries(table, tie_size), table->count, rule, into, last_key);
+    put_sorted(sorted_entries(table, tie_size), table->count, rule, into, last_key);
     table->entries.size = 0;
     table->count = 0;
     table->keys_seen = 0;
@@ -307,7 +314,7 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
 void key_table_free(key_table *table)
 {
     huge_free(&table->entries);
-huge_free(&table->work);
-free_slots(table);
+    huge_free(&table->work);
+    free_slots(table);
     *table = (key_table){.state_size = table->state_size, .initial = table->initial};
 }

@@ -16,13 +16,9 @@ struct rf_lookup {
 
 static bool has_missing_part(const rf_batch *keys, size_t row)
 {
-    for (const rf_column *column = keys->columns; column < keys->columns + keys->column_count;
-         column++) {
-        if (column->type == RF_TEXT   ? rf_missing(((const rf_text *)column->values)[row])
-            : column->type == RF_REAL ? rf_missing(((const double *)column->values)[row])
-                                      : rf_missing(((const int64_t *)column->values)[row]))
+    for (size_t i = 0; i < keys->column_count; i++)
+        if (!is_present(keys->columns[i].values, keys->columns[i].type, row))
             return true;
-    }
     return false;
 }
 

@@ -112,8 +112,7 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
             buffer_extend(&work.partitions, batch->rows * sizeof *partitions);
         /* The high bits, since the index of a partition goes by the low ones. */
         for (size_t row = 0; row < batch->rows; row++)
-            partitions[row] =
-                (uint32_t)((key_hash(keys.keys[row]) >> 32) * partition_count >> 32);
+            partitions[row] = (uint32_t)((key_hash(keys.keys[row]) >> 32) * partition_count >> 32);
         builder_add_batch(&work.rows, batch);
         if (builder_bytes(&work.rows) >= MIN(most_bytes, 4 * GIB))
             write_run(&work, into);

@@ -131,7 +131,7 @@ bool table_plan_parse(table_plan *plan, const rf_table *declared, arena *pool)
     *plan = (table_plan){.declared = *declared};
     if (declared->name == NULL)
         plan->declared.name = "result";
-    if (!plan_table(plan, pool) )
+    if (!plan_table(plan, pool))
         return error_prefix("table '%s'", plan->declared.name);
     return budget_require(STATE_COPIES * plan->state_size, "one key's state");
 }

@@ -13,7 +13,8 @@ static bool is_mapped(const buffer *bytes)
 
 static char *map_aligned(size_t size)
 {
-    char *const start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *const start =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         out_of_memory();
     const size_t skipped = -(uintptr_t)start & (HUGE_PAGE - 1);
@@ -35,7 +36,8 @@ void huge_grow(buffer *bytes, size_t more)
     char *const data = map_aligned(size);
     if (is_mapped(bytes)) {
         /* Moves the pages rather than their bytes, so the old and the new are never both held. */
-        if (mremap(bytes->data, bytes->capacity + RF_PADDING, size, MREMAP_MAYMOVE | MREMAP_FIXED, data) == MAP_FAILED)
+        if (mremap(bytes->data, bytes->capacity + RF_PADDING, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                   data) == MAP_FAILED)
             out_of_memory();
     } else {
         if (bytes->size > 0)

@@ -1,4 +1,4 @@
-"""`make CSV` writes hard numbers; `check CSV H5` holds a result to exact rational arithmetic."""
+"""`make CSV N` writes hard numbers; `check CSV H5` holds a result to exact rational arithmetic."""
 import csv
 import math
 import random
@@ -9,7 +9,7 @@ from fractions import Fraction
 import h5py
 
 
-def make(path):
+def make(path, keys_a_kind):
     rng = random.Random(1)
     kinds = {
         "plain": lambda: rng.uniform(-1, 1),
@@ -28,7 +28,7 @@ def make(path):
             x = "" if rng.random() < 0.05 else repr(kinds[kind]())
             n = rng.randint(-2 ** 50, 2 ** 50)
             text = "a start longer than any that a state holds " * rng.randint(0, 1)
-            out.write(f"{kind}{rng.randint(0, 9)},{x},{n},{text}w{rng.randint(0, 400)}\n")
+            out.write(f"{kind}{rng.randrange(int(keys_a_kind))},{x},{n},{text}w{rng.randint(0, 400)}\n")
 
 
 def comoment(xs, ys):

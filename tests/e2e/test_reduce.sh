@@ -31,14 +31,24 @@ many_rows() {
     }'
 }
 
-test_aggregates_are_exact_on_any_rank_count() {
-    /usr/bin/python3 "$ROOT/tests/e2e/check_aggregates.py" make hard.csv
+# exact_with KEYS: so many keys for each kind of hard number.
+exact_with() {
+    /usr/bin/python3 "$ROOT/tests/e2e/check_aggregates.py" make hard.csv "$1"
     agrees_everywhere /result "$TABLE" hard.csv --key "k text" --values "x real, n int, t text" \
         --aggregates "count() as rows, count(x), sum(x), mean(x), var(x), min(x), max(x), distinct(x),
             median(x), quantile(x, 0.9) as p90, sum(n) as n_sum, mean(n) as n_mean, std(n) as n_std,
             min(t) as t_min, max(t) as t_max, distinct(t) as t_distinct, arg_min(t, x),
             arg_max(n, x), corr(x, n)"
     /usr/bin/python3 "$ROOT/tests/e2e/check_aggregates.py" check hard.csv one.h5
+}
+
+test_aggregates_of_many_keys_are_exact_on_any_rank_count() {
+    exact_with 20
+}
+
+test_aggregates_of_few_keys_are_exact_on_any_rank_count() {
+    exact_with 1
+    RANKFOLD_SCANNER=portable exact_with 2
 }
 
 test_aggregates_of_nothing_one_value_and_infinities() {
