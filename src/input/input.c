@@ -25,11 +25,12 @@ void input_destroy(input *source)
     free(source);
 }
 
-static void start_file(const input *source, reader *rows, size_t file)
+static void start_file(const input *source, reader *rows, size_t file, bool leave_tail)
 {
-    reader_start(
-        rows,
-        &(chunk){.end = source->files->files[file].size, .file = (uint32_t)file, .exact = true});
+    reader_start(rows, &(chunk){.end = source->files->files[file].size,
+                                .file = (uint32_t)file,
+                                .exact = true,
+                                .leave_tail = leave_tail});
 }
 
 /* For a failure in a file that was read from its start. */
@@ -43,10 +44,9 @@ static bool fail_in_file(const input *source, const reader *rows, size_t file)
 
 /* ---- The plan ---- */
 
-/* Reads a file until it has `most` rows, counted from where it first met a column. */
-static bool look_at_file(const input *source, reader *rows, size_t file, size_t most, size_t *seen)
+/* Reads a file until it has enough rows, counted from where it first met a column. */
+static bool look_at_file(const input *source, reader *rows, size_t file, size_t *seen)
 {
-    start_file(source, rows, file);
     size_t count = 0;
     size_t batches = 0;
     *seen = 0;
@@ -57,7 +57,7 @@ static bool look_at_file(const input *source, reader *rows, size_t file, size_t 
             *seen += count;
             batches++;
         }
-    } while (count > 0 && *seen < most && batches < SAMPLED_BATCHES);
+    } while (count > 0 && *seen < SAMPLED_ROWS && batches < SAMPLED_BATCHES);
     return true;
 }
 
@@ -71,7 +71,8 @@ bool input_sample(input *source, buffer *findings)
     for (size_t file = 0, sampled = 0; ok && file < source->files->count && sampled < SAMPLED_FILES;
          file++) {
         size_t seen = 0;
-        ok = look_at_file(source, rows, file, SAMPLED_ROWS, &seen);
+        start_file(source, rows, file, source->options->growing);
+        ok = look_at_file(source, rows, file, &seen);
         sampled += seen > 0;
     }
     reader_findings(rows, findings);
@@ -94,10 +95,10 @@ bool input_search(input *source, const char *name, buffer *findings)
     for (size_t file = 0; ok && file < source->files->count && !reader_found_column(rows); file++) {
         size_t seen = 0;
         bool listed = false;
-        start_file(source, rows, file);
+        start_file(source, rows, file, false);
         ok = reader_lists_columns(rows, &listed) || fail_in_file(source, rows, file);
         if (ok && (!listed || reader_found_column(rows)))
-            ok = look_at_file(source, rows, file, SAMPLED_ROWS, &seen);
+            ok = look_at_file(source, rows, file, &seen);
     }
     reader_findings(rows, findings);
     reader_destroy(rows);
@@ -125,7 +126,7 @@ static bool fail_ambiguous(const input *source, const selected_column *chosen)
     reader *const rows = reader_create((input *)source, &one, NULL, NULL);
     for (size_t file = 0; file < source->files->count && !failed(); file++) {
         rf_batch batch;
-        start_file(source, rows, file);
+        start_file(source, rows, file, false);
         while (reader_next(rows, &batch) == READ_BATCH) {
         }
         if (failed())

@@ -33,6 +33,7 @@ typedef struct {
     size_t type_count;
     const char *table;
     bool skip_bad_rows;
+    bool growing; /* the files may end in a half-written record, which the sample leaves out */
 } read_options;
 
 #endif

@@ -5,7 +5,7 @@
 #include "input/batching.h"
 #include "input/format.h"
 
-/* After a misfit it reads on this far, so that one fresh start covers the surprises near by. */
+/* After a misfit or a new column it reads on this far, so one fresh start covers those near by. */
 enum { BATCHES_AFTER_MISFIT = 32, FORMAT_COUNT = 8 };
 
 typedef struct {
@@ -123,9 +123,12 @@ bool reader_found_column(const reader *rows)
 
 static read_status look_past_misfit(reader *rows, size_t count)
 {
-    for (size_t i = 0; i < BATCHES_AFTER_MISFIT && count > 0; i++)
+    for (size_t quiet = 0; quiet < BATCHES_AFTER_MISFIT && count > 0;) {
+        const size_t known = sink_slot_count(rows->context.sink);
         if (!reader_look(rows, &count))
             error_clear(); /* it will be met again */
+        quiet = sink_slot_count(rows->context.sink) > known ? 0 : quiet + 1;
+    }
     return READ_MISFIT;
 }
 

@@ -56,3 +56,9 @@ test_csv_foreign_files_are_named() {
     printf 'k\000,\000v\000\n\000' >wide.csv
     fails 1 'encoding utf-16' rankfold run convert wide.csv
 }
+
+test_csv_compressed_last_row_needs_no_line_end() {
+    printf 'a,b\n1,2\n3,4' | gzip >in.csv.gz
+    rankfold run convert in.csv.gz --incremental -o out.csv
+    prints $'a,b\n1,2\n3,4' cat out.csv
+}

@@ -250,6 +250,7 @@ START_TEST(a_late_cell_decides_for_the_whole_column)
     check_late_row("v\n", "1\n", "01\n", "v:text\n", "1\n", "01\n");
     check_late_row("k,v\n", "a,\n", "a,1\n", "k:text|v:int\n", "a|_\n", "a|1\n");
     check_late_row("k;v\n", "a;1,250\n", "a;0,5\n", "k:text|v:real\n", "a|1.25\n", "a|0.5\n");
+    check_late_row("k,v\n", "a,\n", "a,1\na,x\n", "k:text|v:text\n", "a|_\n", "a|1\na|x\n");
     check_late_row("k,\n", "a,\n", "a,late\n", "k:text|c2:text\n", "a|_\n", "a|late\n");
     check_late_row("t\n", "1/2/20\n", "13/2/20\n", "t:time\n", "2020-02-01 00:00:00\n",
                    "2020-02-13 00:00:00\n");

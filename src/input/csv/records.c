@@ -60,14 +60,15 @@ static bool guess_first(csv_records *records, const chunk *part, uint64_t *first
 bool records_start(csv_records *records, const chunk *part, uint64_t *first)
 {
     const csv_dialect *const dialect = &records->dialect;
-    records->end = stream_is_plain(records->view.bytes) ? part->end : UINT64_MAX;
-    records->leave_tail = part->leave_tail;
+    const bool plain = stream_is_plain(records->view.bytes);
+    records->end = plain ? part->end : UINT64_MAX;
+    records->leave_tail = plain && part->leave_tail;
     records->lines = 0;
     *first = part->begin;
     if (part->begin == 0) {
         /* While a growing file has no whole header, nothing of it is done with. */
         const bool waits =
-            part->leave_tail && (dialect->header_is_cut || dialect->names.count == 0);
+            records->leave_tail && (dialect->header_is_cut || dialect->names.count == 0);
         records->end = waits ? 0 : records->end;
         records->lines = waits ? 0 : dialect->lines_above;
         stand_at(records, waits ? 0 : dialect->data_start);
