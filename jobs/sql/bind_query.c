@@ -119,8 +119,7 @@ static void bind_order(scope *names, const query *syntax, selection *selected)
 }
 
 /* `value` in terms of a group's keys and aggregates. */
-static expr *regroup(context *sql, const leaf *group, expr *value, const place *at,
-                     const char *rule)
+static expr *regroup(context *sql, const leaf *group, expr *value, place at, const char *rule)
 {
     value = substitute(sql, value, group->inputs.items[0]->outputs, group->columns);
     expr_list variables = {0};
@@ -131,9 +130,14 @@ static expr *regroup(context *sql, const leaf *group, expr *value, const place *
             continue;
         if (variable->read_as != NULL) /* a key of text is the likelier cause */
             settle_types(sql, EXPRS(variable), NULL);
-        fail_at(sql, *at, "%s %s", variable->name, rule);
+        fail_at(sql, at, "%s %s", variable->name, rule);
     }
     return value;
+}
+
+static place place_of(const selection *selected, size_t index)
+{
+    return index < selected->places.count ? selected->places.items[index] : 0;
 }
 
 /* Makes the selection one of groups. `rule` tells the user what a column that is not a key broke.
@@ -151,14 +155,16 @@ static void group_rows(context *sql, selection *selected, leaf *group, expr_list
     block *const grouped = select_from_leaf(sql, group, input);
     grouped->names = ungrouped.names;
     grouped->outputs = (expr_list){0};
-    const place *at = selected->places.items;
+    size_t next = 0;
     for (size_t i = 0; i < ungrouped.outputs.count; i++)
-        APPEND(sql, grouped->outputs, regroup(sql, group, ungrouped.outputs.items[i], at++, rule));
+        APPEND(sql, grouped->outputs,
+               regroup(sql, group, ungrouped.outputs.items[i], place_of(selected, next++), rule));
     for (size_t i = 0; i < selected->order.count; i++)
         selected->order.items[i].value =
-            regroup(sql, group, selected->order.items[i].value, at++, rule);
+            regroup(sql, group, selected->order.items[i].value, place_of(selected, next++), rule);
     if (selected->having != NULL)
-        APPEND(sql, grouped->conditions, regroup(sql, group, selected->having, at, rule));
+        APPEND(sql, grouped->conditions,
+               regroup(sql, group, selected->having, place_of(selected, next), rule));
     selected->having = NULL;
     selected->rows = grouped;
 }
