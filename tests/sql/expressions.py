@@ -29,7 +29,9 @@ FORMS = {
     ],
     "decimal": [
         "({int} % 100 * {fraction})", "({decimal} + {decimal})", "({decimal} - {int} % 100)",
-        "round({decimal}, {small})", "(- {decimal})", "floor({decimal})", "ceil({decimal})",
+        # DuckDB takes round(7.0, -1) for 0, so only wide decimals are rounded to tens.
+        "round({int} % 100 * {fraction}, {small})",
+        "round({decimal}, 1)", "(- {decimal})", "floor({decimal})", "ceil({decimal})",
         "abs({decimal})", "round({decimal})", "({decimal} % {fraction})",
         "CAST({real} % 1000 AS DECIMAL(12, 1))", "CAST({decimal} AS DECIMAL(12, 1))",
     ],
