@@ -448,8 +448,9 @@ typedef struct rf_lookup rf_lookup;
 
 #define RF_NO_ROW UINT32_MAX
 
-/* Indexes `rows` by their first `key_count` columns, until the job ends. */
+/* Indexes `rows` by their first `key_count` columns, until it is released or the job ends. */
 RF_API rf_lookup *rf_lookup_create(rf_task *task, const rf_batch *rows, size_t key_count);
+RF_API void rf_lookup_release(rf_task *task, rf_lookup *lookup);
 
 /* For each row of `keys`, the first indexed row that equals it, or RF_NO_ROW. A key with a missing
  * part equals nothing. */

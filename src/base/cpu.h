@@ -7,6 +7,10 @@ typedef enum { CPU_PORTABLE, CPU_AVX2, CPU_AVX512 } cpu_level;
 #if defined(__x86_64__)
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
 #define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt,avx512f,avx512bw")))
+/* For plain loops that the compiler vectorises; the loader picks the version. */
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
 #endif
 
 cpu_level cpu_widest(void);

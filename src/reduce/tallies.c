@@ -44,7 +44,7 @@ ALWAYS_INLINE bool fits_limbs(term part, int32_t low)
 
 ALWAYS_INLINE void add_term(uint64_t *limbs, int32_t low, term part)
 {
-    limbs_add_term(limbs, (size_t)(-2 * low), part.mantissa, (uint32_t)(part.exponent - 64 * low));
+    limbs_add_term(limbs, 2 * (size_t)-low, part.mantissa, (uint32_t)(part.exponent - 64 * low));
 }
 
 static void add_outlier(const tally_rows *in, size_t row, size_t element, term part)

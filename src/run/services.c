@@ -269,6 +269,17 @@ rf_lookup *rf_lookup_create(rf_task *task, const rf_batch *rows, size_t key_coun
     return *ARRAY_PUSH(task->lookups, task->lookup_count) = lookup_create(rows, key_count);
 }
 
+void rf_lookup_release(rf_task *task, rf_lookup *lookup)
+{
+    for (size_t i = task->lookup_count; i-- > 0;) {
+        if (task->lookups[i] == lookup) {
+            lookup_destroy(lookup);
+            task->lookups[i] = task->lookups[--task->lookup_count];
+            return;
+        }
+    }
+}
+
 void rf_lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows)
 {
     if (!lookup_find(lookup, keys, rows))

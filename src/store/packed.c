@@ -1,5 +1,7 @@
 #include "store/packed.h"
 
+#include "base/cpu.h"
+
 #define SPARSE_ENTRY_SIZE (sizeof(double) + sizeof(uint32_t))
 
 /* Before each column. Its codes come first, if it has any, then its contents. */
@@ -49,7 +51,7 @@ ALWAYS_INLINE column_header measure_codes(const void *values, rf_type type, size
                                                                 : 0};
 }
 
-static column_header measure(const rf_column *column, size_t rows)
+ALSO_FOR_AVX2 static column_header measure(const rf_column *column, size_t rows)
 {
     if (column->type == RF_REAL || column->type == RF_VECTOR)
         return (column_header){.contents_size = rows * value_size(column->type, column->width)};
@@ -70,24 +72,44 @@ static uint64_t unpacked_bytes(column_header header, rf_type type, size_t rows)
     return header.contents_size + (header.code_size > 0 ? rows * value_size(type, 0) : 0);
 }
 
-/* Each code is stored as a whole word, whose excess the next one covers. */
+ALWAYS_INLINE void put_sized_codes(char *restrict out, const void *values, rf_type type,
+                                   size_t rows, int64_t least, size_t size)
+{
+    for (size_t row = 0; row < rows; row++) {
+        const int64_t number = coded_number(values, type, row);
+        const uint64_t code =
+            ((uint64_t)number - (uint64_t)least) | -(uint64_t)(number == RF_MISSING_INT);
+        if (size == 1)
+            ((uint8_t *)out)[row] = (uint8_t)code;
+        else if (size == 2)
+            ((uint16_t *)out)[row] = (uint16_t)code;
+        else if (size == 4)
+            ((uint32_t *)out)[row] = (uint32_t)code;
+        else
+            ((uint64_t *)out)[row] = code;
+    }
+    memset(out + rows * size, 0, sizeof(uint64_t));
+}
+
+/* A loop for each size, which the compiler can vectorise. */
 ALWAYS_INLINE void put_codes(char *out, const void *values, rf_type type, size_t rows,
                              column_header header)
 {
-    for (size_t row = 0; row < rows; row++, out += header.code_size) {
-        const int64_t number = coded_number(values, type, row);
-        const uint64_t code =
-            number == RF_MISSING_INT ? UINT64_MAX : (uint64_t)number - (uint64_t)header.least;
-        memcpy(out, &code, sizeof code);
-    }
-    memset(out, 0, sizeof(uint64_t));
+#pragma GCC unroll 4
+    for (size_t size = 1; size <= sizeof(uint64_t); size *= 2)
+        if (size == header.code_size)
+            put_sized_codes(out, values, type, rows, header.least, size);
 }
 
 static void put_texts(char *out, const rf_text *texts, size_t rows)
 {
     for (size_t row = 0; row < rows; row++) {
-        copy_padded(out, texts[row].data, texts[row].size);
-        out += texts[row].size;
+        const rf_text text = texts[row];
+        if (text.size - 1 < RF_PADDING / 2)
+            memcpy(out, text.data, RF_PADDING / 2);
+        else
+            copy_padded(out, text.data, text.size);
+        out += text.size;
     }
 }
 
@@ -101,7 +123,8 @@ static void put_sparse(char *out, const rf_sparse *entries, size_t rows)
             out = mempcpy(out, entries[row].indexes, entries[row].size * sizeof(uint32_t));
 }
 
-static void put_column(char *out, const rf_column *column, size_t rows, column_header header)
+ALSO_FOR_AVX2 static void put_column(char *out, const rf_column *column, size_t rows,
+                                     column_header header)
 {
     char *const codes = mempcpy(out, &header, sizeof header);
     char *const contents = codes + aligned(rows * header.code_size);
@@ -191,20 +214,31 @@ void unpacker_free(batch_unpacker *reader)
     *reader = (batch_unpacker){0};
 }
 
-ALWAYS_INLINE int64_t get_code(const char *codes, size_t row, column_header header)
+ALWAYS_INLINE int64_t get_code(const char *codes, size_t row, int64_t least, size_t size)
 {
-    const uint64_t all_ones = UINT64_MAX >> (64 - 8 * header.code_size);
-    uint64_t code = 0;
-    memcpy(&code, codes + row * header.code_size, sizeof code);
-    code &= all_ones;
-    return code == all_ones ? RF_MISSING_INT : (int64_t)(code + (uint64_t)header.least);
+    const uint64_t code = size == 1   ? ((const uint8_t *)codes)[row]
+                          : size == 2 ? ((const uint16_t *)codes)[row]
+                          : size == 4 ? ((const uint32_t *)codes)[row]
+                                      : ((const uint64_t *)codes)[row];
+    return code == UINT64_MAX >> (64 - 8 * size) ? RF_MISSING_INT
+                                                 : (int64_t)(code + (uint64_t)least);
+}
+
+ALSO_FOR_AVX2 static void get_ints(int64_t *restrict values, size_t rows, const char *codes,
+                                   column_header header)
+{
+#pragma GCC unroll 4
+    for (size_t size = 1; size <= sizeof(uint64_t); size *= 2)
+        if (size == header.code_size)
+            for (size_t row = 0; row < rows; row++)
+                values[row] = get_code(codes, row, header.least, size);
 }
 
 static void get_texts(rf_text *texts, size_t rows, const char *codes, const char *contents,
                       column_header header)
 {
     for (size_t row = 0; row < rows; row++) {
-        const int64_t size = get_code(codes, row, header);
+        const int64_t size = get_code(codes, row, header.least, header.code_size);
         texts[row] = (rf_text){size < 0 ? NULL : contents, (size_t)size & INT64_MAX};
         contents += texts[row].size;
     }
@@ -217,7 +251,8 @@ static void get_sparse(rf_sparse *entries, size_t rows, const char *codes, const
     const uint32_t *const indexes =
         (const uint32_t *)(values + header.contents_size / SPARSE_ENTRY_SIZE);
     for (size_t row = 0, at = 0; row < rows; at += entries[row++].size)
-        entries[row] = (rf_sparse){indexes + at, values + at, (size_t)get_code(codes, row, header)};
+        entries[row] = (rf_sparse){indexes + at, values + at,
+                                   (size_t)get_code(codes, row, header.least, header.code_size)};
 }
 
 static const void *get_column(rf_type type, size_t rows, const char *codes, column_header header,
@@ -232,8 +267,7 @@ static const void *get_column(rf_type type, size_t rows, const char *codes, colu
     else if (type == RF_SPARSE)
         get_sparse(values, rows, codes, contents, header);
     else
-        for (size_t row = 0; row < rows; row++)
-            ((int64_t *)values)[row] = get_code(codes, row, header);
+        get_ints(values, rows, codes, header);
     return values;
 }
 

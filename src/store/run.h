@@ -70,7 +70,7 @@ static inline char *run_add(run *to, size_t key_size, size_t value_size)
 {
     const record_header header = {(uint32_t)key_size, (uint32_t)value_size};
     const size_t size = sizeof header + key_size + value_size;
-    if (to->open.capacity - to->open.size < size)
+    if (to->open.data == NULL || to->open.capacity - to->open.size < size)
         run_make_room(to, size);
     char *const start = to->open.data + to->open.size;
     to->open.size += size;
