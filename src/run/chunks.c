@@ -37,10 +37,11 @@ static void add_stretch(chunk_plan *plan, stretch added)
 static bool add_gap(chunk_plan *plan, rf_input *source, stretch gap)
 {
     file_traits traits = {0};
-    const bool cut = gap.end - gap.begin > gap.step && gap.resumed.rows == 0;
+    const bool cut = gap.end - gap.begin > gap.step;
     if (cut && !input_traits(source->plan, gap.file, &traits))
         return false;
     gap.needs_survey = traits.splits && (gap.needs_survey || traits.needs_survey);
+    gap.too_long = cut && !traits.splits;
     if (!traits.splits)
         gap.step = UINT64_MAX;
     else if (gap.needs_survey)

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t file;
     bool needs_survey;
     bool leave_tail;
+    bool too_long; /* over a step, but the file does not split */
     task_progress resumed;
 } stretch;
 

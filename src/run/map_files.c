@@ -66,11 +66,13 @@ static void enter_span(file_mapper *reading, span done)
     reading->from_row = reading->reached.rows;
 }
 
-/* A file that cannot be split may take hours, so it can be saved at any batch. */
+/* A file that cannot be split may take hours, so it can be saved at any batch. Other files may
+ * grow, and their last block of lines with them, so a count of their rows would not mark a place.
+ */
 static bool can_pause(const file_mapper *reading)
 {
     const mapper *const work = reading->work;
-    return is_whole_file(reading) && work->stage->end == NULL && work->out == &work->lasting &&
+    return reading->too_long && work->stage->end == NULL && work->out == &work->lasting &&
            reading->reached.rows > reading->from_row;
 }
 
@@ -208,7 +210,9 @@ static bool map_tail(file_mapper *reading)
 static bool run_task(file_mapper *reading)
 {
     rf_task *const task = reading->work->task;
-    reading->resumed = chunks_find(&reading->plan, reading->number, &reading->part)->resumed;
+    const stretch *const planned = chunks_find(&reading->plan, reading->number, &reading->part);
+    reading->resumed = planned->resumed;
+    reading->too_long = planned->too_long;
     const double started = clock_seconds();
     if (!map_chunk(reading, reading->rows))
         return false;

@@ -31,6 +31,7 @@ typedef struct {
     /* The running task. */
     uint64_t number;
     chunk part;
+    bool too_long;
     task_progress resumed, reached;
     uint64_t from_row;
     uint64_t reported; /* bytes, to the board */

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the tests of checkpoints, incremental runs and failures share.
 
+# shellcheck disable=SC2034 # for the tests
 EVERY_STAGE=$ROOT/tests/plugins/every_stage.c
 
 # rows FIRST LAST: lines of name, id and x.

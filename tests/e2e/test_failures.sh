@@ -141,10 +141,10 @@ test_the_summary_is_one_plain_line() {
 # The gate holds the run until the bar has been seen.
 test_a_terminal_gets_a_bar_that_is_cleared() {
     cp "$ROOT/tests/data/flights.csv" .
-    local job="$ROOT/tests/plugins/gated.c flights.csv --from 100000 --chunk-size 20K --overwrite -o out.h5"
+    local gated="$ROOT/tests/plugins/gated.c flights.csv --from 100000 --chunk-size 20K --overwrite -o out.h5"
     for start in 'rankfold run -n 2' 'mpirun --oversubscribe --bind-to none -np 2 rankfold run'; do
         rm -f gate screen
-        script -qefc "$start $job" screen >/dev/null &
+        script -qefc "$start $gated" screen >/dev/null &
         await grep -Eqs 'gated \[#+\.+\] [0-9]+%, [0-9.]+ [kM]?B/s, .* left' screen
         touch gate
         wait $!

@@ -106,6 +106,30 @@ test_json_lines_and_text_grow_too() {
     is_fresh
 }
 
+# Without its last save, the checkpoint is as a kill just before that would have left it.
+test_text_that_grows_after_a_kill() {
+    mkdir in
+    JOB=(wordcount in)
+    echo one two >in/m.txt
+    round 1 --checkpoint-every 0
+    rm "$(find out.h5.ckpt -name '*-map-*' -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d ' ' -f 2)"
+    echo three >>in/m.txt
+    round 1
+    is_fresh
+}
+
+test_records_of_several_lines_wait_until_whole() {
+    mkdir in
+    JOB=("$ROOT/tests/plugins/kmers.c" in)
+    printf '@1\nACGTAC\n+\n@IIIII\n@2\nGGGT' >in/m.fastq
+    round 1 --chunk-size 5
+    printf 'TT\n+\n' >>in/m.fastq
+    round 2 --chunk-size 5
+    printf 'IIIIII\n@3\nTTTTA\n+\nIIIII' >>in/m.fastq
+    round 1 --chunk-size 3
+    is_fresh
+}
+
 test_a_wider_type_widens_what_was_saved() {
     start_with 5000
     rm -r out.h5*

@@ -162,7 +162,8 @@ void checkpoint_begin(checkpoint *saved)
     if (comm_rank() == 0)
         visit_files(saved, OUR_FILES, count_by_owner, counts);
     if (counts[false] > 0 && counts[true] == 0)
-        progress_note("The plugin or an option has changed since %s was saved: starting over.",
+        progress_note("The release, the plugin or an option has changed since %s was saved: "
+                      "starting over.",
                       saved->config->checkpoint);
 }
 

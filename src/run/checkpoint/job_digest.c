@@ -1,6 +1,7 @@
 #include "run/checkpoint/job_digest.h"
 
 #include "base/digest.h"
+#include "base/version.h"
 
 #include <sys/stat.h>
 
@@ -39,6 +40,7 @@ static void digest_reading(uint64_t *digest, const read_options *reading)
 uint64_t job_digest(const run_config *config)
 {
     uint64_t digest = config->plugin->fingerprint;
+    digest_string(&digest, RANKFOLD_VERSION);
     const rf_option *const options = config->plugin->job->options;
     for (size_t i = 0; options != NULL && options[i].name != NULL; i++) {
         digest_string(&digest, config->job_options[i]);
