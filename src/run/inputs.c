@@ -121,6 +121,7 @@ static rf_input *add_input(rf_task *task, const rf_source *wanted, uint64_t numb
 {
     rf_input *const source = xmalloc(sizeof *source);
     *source = (rf_input){.number = number, .source = *wanted, .options = task->config->reading};
+    source->options.growing = task->config->incremental;
     *ARRAY_PUSH(task->inputs, task->input_count) = source;
     if (wanted->path != NULL)
         source->source.path = arena_printf(&task->pool, "%s", wanted->path);
