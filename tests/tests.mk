@@ -21,12 +21,18 @@ test-e2e: all
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 test-sanitize: export RANKFOLD_CFLAGS = -O1 $(SANITIZERS)
-# The slow unwinder sees through Open MPI, so that tests/leaks.supp can tell its leaks from ours.
-test-sanitize: export ASAN_OPTIONS = exitcode=99:allocator_may_return_null=1:fast_unwind_on_malloc=0
+test-sanitize: export ASAN_OPTIONS = exitcode=99:allocator_may_return_null=1
 test-sanitize: export LSAN_OPTIONS = exitcode=99:suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 test-sanitize: export UBSAN_OPTIONS = exitcode=99:print_stacktrace=1
 test-sanitize:
 	+@SANITIZED=1 $(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZERS)' test
+
+ifdef SANITIZED
+$(PROGRAM): $(BUILD)/obj/tests/mpi_leaks.c.o
+
+$(BUILD)/obj/tests/mpi_leaks.c.o: tests/mpi_leaks.c
+	$(call step,cc,$<) $(MPICC) $(C_ONLY) $(COMMON) $(CFLAGS) -c -o $@ $<
+endif
 
 test-slurm: all
 	@src/packaging/setup slurmctld slurmd slurm-client munge iproute2

@@ -77,6 +77,7 @@ void library_stay_on_host(void)
 {
     if (getenv("OMPI_MCA_mtl") == NULL && !set_in_user_file("mtl"))
         library_default("pml", "ob1");
+    library_default("osc", "sm");
 #ifdef OMPI_MAJOR_VERSION
     library_default("btl", OMPI_MAJOR_VERSION < 5 ? "self,vader" : "self,sm");
 #endif
