@@ -6,7 +6,7 @@
 #include "input/format.h"
 
 /* After a misfit or a new column it reads on this far, so one fresh start covers those near by. */
-enum { BATCHES_AFTER_MISFIT = 32, FORMAT_COUNT = 8 };
+enum { BATCHES_AFTER_MISFIT = 32, MANY_NEW_COLUMNS = 64, FORMAT_COUNT = 8 };
 
 typedef struct {
     const format *methods;
@@ -121,14 +121,28 @@ bool reader_found_column(const reader *rows)
     return rows->context.sink->misfit;
 }
 
+/* Ids used as keys bring new columns for ever: those are followed past the chunk, to the limit. */
 static read_status look_past_misfit(reader *rows, size_t count)
 {
+    const sink *const to = rows->context.sink;
+    const uint64_t first = rows->context.span.first;
+    const uint64_t size = rows->source->files->files[rows->file].size;
+    const size_t selected = to->columns->count;
     for (size_t quiet = 0; quiet < BATCHES_AFTER_MISFIT && count > 0;) {
-        const size_t known = sink_slot_count(rows->context.sink);
-        if (!reader_look(rows, &count))
+        const size_t known = sink_slot_count(to);
+        if (!reader_look(rows, &count)) {
             error_clear(); /* it will be met again */
-        quiet = sink_slot_count(rows->context.sink) > known ? 0 : quiet + 1;
+            break;
+        }
+        const uint64_t next = rows->context.span.next;
+        if (count == 0 && known > selected + MANY_NEW_COLUMNS && rows->part.end < size &&
+            next < size) {
+            reader_start(rows, &(chunk){next, size, rows->file, true, rows->part.leave_tail});
+            count = 1;
+        }
+        quiet = sink_slot_count(to) > known ? 0 : quiet + 1;
     }
+    rows->context.span.first = first;
     return READ_MISFIT;
 }
 

@@ -64,6 +64,6 @@ void unwrap_cells(const csv_index *index, const gathering *from, rf_text *cells)
                 continue;
         }
         cell = (rf_text){cell.size > 2 || keeps_empty ? cell.data + 1 : NULL, cell.size - 2};
-        *cells = doubled && cell.size > 0 ? undouble_quotes(cell, from->contents) : cell;
+        *cells = doubled && cell.data != NULL ? undouble_quotes(cell, from->contents) : cell;
     }
 }
