@@ -40,6 +40,6 @@ typedef struct {
 uint32_t log_stage(run_log *log, const stage_summary *stage);
 
 /* For output_write, with the task as context. Collective. */
-const run_record *log_describe(void *task);
+const run_record *log_describe(void *context);
 
 #endif

@@ -71,13 +71,15 @@ static uint32_t *read_renumbering(const file_list *files, unpacker *from)
 static void renumber_run(run *records, const uint32_t *numbers)
 {
     run renumbered = {0};
+    buffer key = {0};
     run_cursor cursor = {.records = records, .consume = true};
     for (record item; run_next(&cursor, &item);) {
-        char *const key = run_add(&renumbered, item.key.size, item.value.size);
-        char *const place = key + item.key.size - POSITION_SIZE;
-        memcpy(key, item.key.data, item.key.size + item.value.size);
+        memcpy(buffer_resize(&key, item.key.size), item.key.data, item.key.size);
+        char *const place = key.data + key.size - POSITION_SIZE;
         key_set_position_file(place, numbers[key_position_file(place)]);
+        run_put(&renumbered, (record){{key.data, key.size}, item.value});
     }
+    buffer_free(&key);
     run_cursor_free(&cursor);
     run_free(records);
     run_seal(&renumbered);
