@@ -171,9 +171,13 @@ static void release_inputs(rf_task *task, const flow *rows)
         rf_release(task, rows->data->data);
     if (rows->shuffled.right != NULL)
         rf_release(task, rows->shuffled.right->data);
-    for (size_t i = 0; i < rows->steps.count; i++)
-        if (rows->steps.items[i].right != NULL)
-            rf_release(task, rows->steps.items[i].right->data);
+    for (size_t i = 0; i < rows->steps.count; i++) {
+        const step *const join = &rows->steps.items[i];
+        if (join->right == NULL)
+            continue;
+        rf_lookup_release(task, join->lookup);
+        rf_release(task, join->right->data);
+    }
 }
 
 static void set_source(context *sql, rf_stage *stage, const flow *rows, const reading *reads)
