@@ -12,6 +12,8 @@
 #include <simde/x86/avx512/mov_mask.h>
 #include <simde/x86/avx512/set1.h>
 #pragma GCC diagnostic ignored "-Wpsabi"
+#undef _mm512_cmpeq_epi8_mask
+#undef _mm512_cmpgt_epi8_mask
 #define __m512i simde__m512i
 #define _mm512_loadu_si512 simde_mm512_loadu_si512
 #define _mm512_movepi8_mask simde_mm512_movepi8_mask
