@@ -52,7 +52,7 @@ static bool solve(rf_task *task, objective *goal, const rf_batch *sample, stoppi
 {
     problem posed = {
         .size = goal->count + 1, .evaluate = evaluate, .context = goal, .l1 = goal->l1};
-    if (sample != NULL && goal->l1 == 0) {
+    if (sample != NULL) {
         posed.curvature = loss_curvature(goal->loss, sample, coefficients);
         for (size_t at = 0; at < goal->count; at++)
             posed.curvature[at * posed.size + at] += ridge_of(goal, at);

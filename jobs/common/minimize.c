@@ -1,6 +1,7 @@
 #include "minimize.h"
 
 #include "lanes.h"
+#include "proximal.h"
 
 #include <lbfgs.h>
 
@@ -11,6 +12,9 @@ enum { CORRECTIONS = 10, TRIAL_STEPS = 30, STOP = 1 };
 
 /* A gradient this short promises a gain that rounding hides. */
 #define NOISE 1e-6
+
+/* How closely a proximal step solves its model, as a share of the present slope. */
+#define MODEL_TOLERANCE 1e-3
 
 /*
  * libLBFGS searches over z, where point = origin + reach * inverse(transpose(factor)) * z. The
@@ -162,22 +166,67 @@ static void descend(search *state, double *z)
     move_to(state, z);
 }
 
+/* Goes towards `target`, halving the way until the objective falls. False if it never does. */
+static bool approach(search *state, const double *from, const double *target)
+{
+    const size_t size = state->goal->size;
+    const double slope = state->slope;
+    memcpy(state->point, target, size * sizeof *target);
+    for (int trial = 0; trial < (slope > NOISE ? TRIAL_STEPS : 1); trial++) {
+        const double value = look_around(state);
+        if (value < state->log->objectives[state->log->count - 1]) {
+            history_add(state->task, state->log, value);
+            return true;
+        }
+        for (size_t at = 0; at < size; at++)
+            state->point[at] = (state->point[at] + from[at]) / 2;
+    }
+    memcpy(state->point, from, size * sizeof *from);
+    state->slope = slope;
+    return false;
+}
+
+static bool take_proximal_steps(search *state)
+{
+    const size_t size = state->goal->size;
+    quadratic model = quadratic_create(state->task, size, state->goal->curvature);
+    double *const target = new_reals(state->task, 3 * size);
+    double *const point = target + size, *const gradient = point + size;
+    while (state->slope > state->rule.tolerance && !out_of_steps(state)) {
+        memcpy(point, state->point, size * sizeof *point);
+        memcpy(gradient, state->gradient, size * sizeof *gradient);
+        quadratic_solve(&model, point, gradient, state->goal->l1, state->slope * MODEL_TOLERANCE,
+                        target);
+        if (!approach(state, point, target))
+            return state->slope <= NOISE;
+        for (size_t at = 0; at < size; at++) {
+            point[at] = state->point[at] - point[at];
+            gradient[at] = state->gradient[at] - gradient[at];
+        }
+        quadratic_learn(&model, point, gradient);
+    }
+    return state->slope <= state->rule.tolerance;
+}
+
 bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *point, history *log)
 {
     search state = {.task = task,
                     .goal = goal,
                     .rule = rule,
                     .log = log,
-                    .factor = goal->curvature,
+
                     .gradient = new_reals(task, goal->size)};
     state.point = point;
-    if (goal->curvature != NULL) {
+    if (goal->curvature != NULL && goal->l1 == 0) {
         factorize(goal->curvature, goal->size);
+        state.factor = goal->curvature;
         state.origin = new_reals(task, goal->size);
     }
-    double *const z = new_reals(task, goal->size);
-
     history_add(task, log, look_around(&state));
+    if (goal->curvature != NULL && goal->l1 > 0)
+        return take_proximal_steps(&state);
+
+    double *const z = new_reals(task, goal->size);
     while (state.slope > rule.tolerance) {
         const double before = log->objectives[log->count - 1];
         descend(&state, z);

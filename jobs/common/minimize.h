@@ -1,4 +1,4 @@
-/* Minimises a smooth convex function plus an L1 penalty, with libLBFGS. */
+/* Minimises a smooth convex function plus an L1 penalty. */
 #ifndef COMMON_MINIMIZE_H
 #define COMMON_MINIMIZE_H
 
@@ -13,14 +13,14 @@ typedef struct {
     void *context;
     double l1; /* on all but the last coordinate */
 
-    /* Optional, and only without `l1`: the lower triangle of a guess at the second derivatives,
-     * which is overwritten. A good guess saves most of the evaluations. */
+    /* Optional: the lower triangle of a guess at the second derivatives, which is overwritten. A
+     * good guess saves most of the evaluations. */
     double *curvature;
 } problem;
 
 /*
  * Moves `point` until the length of the gradient is within the tolerance, and says whether that
- * happened. With `curvature`, length is measured in its inverse.
+ * happened. With `curvature` and no `l1`, length is measured in its inverse.
  */
 bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *point, history *log);
 
