@@ -80,8 +80,9 @@ static void merge_user_states(const void *combiner, void *into, const void *othe
 static bool plan_combiner(table_plan *plan)
 {
     const rf_combiner *const combiner = plan->declared.combiner;
-    if (combiner->add == NULL || combiner->merge == NULL || combiner->finish == NULL)
-        return fail("a combiner needs .add, .merge and .finish");
+    if (combiner->state_size == 0 || combiner->add == NULL || combiner->merge == NULL ||
+        combiner->finish == NULL)
+        return fail("a combiner needs .state_size, .add, .merge and .finish");
     plan->kind = TABLE_COMBINED;
     plan->state_size = (combiner->state_size + 7) / 16 * 16 + 8; /* aligned for any type */
     plan->rules[RECORD_RUNS] = (merge_rule){.combine = merge_user_states, .context = combiner};

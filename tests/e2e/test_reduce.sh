@@ -172,3 +172,9 @@ test_a_wrong_declaration_is_pointed_at() {
     fails 1 "cannot take the sum of the text column 'x'" rankfold run "$TABLE" in.csv --values "x text" --aggregates "sum(x)"
     fails 1 'needs a column of .values before "y"' rankfold run "$TABLE" in.csv --values "x int" --order y
 }
+
+test_a_combiner_with_no_state_size_is_refused() {
+    many_rows 10 3 >in.csv
+    sed 's/sizeof(summary)/0/' "$ROOT/tests/plugins/reducers.c" >sizeless.c
+    fails 1 'a combiner needs .state_size' rankfold run sizeless.c in.csv
+}
