@@ -140,25 +140,38 @@ static void count_values(const tally_rows *in, const rf_column *column)
     }
 }
 
-/* Only a row that may beat the best so far becomes a part. */
-static void keep_candidates(const tally_rows *in, const rf_column *a, const rf_column *by,
-                            key_part order)
+/* Starts a row's part, and returns its end if it may be its key's best so far, or else NULL. */
+ALWAYS_INLINE char *try_candidate(const tally_rows *in, const rf_column *a, const rf_column *by,
+                                  size_t row)
 {
     enum { START_SIZE = BEST_WORDS * sizeof(uint64_t) };
-    for (size_t row = 0; row < in->rows; row++) {
-        if (!is_present(a->values, a->type, row) || !is_present(by->values, by->type, row))
-            continue;
-        char *const out = part_start(in->parts, in->keys[row], in->number,
-                                     cell_bound(by, row) + cell_bound(a, row) + START_SIZE);
-        char *const end = key_put_part(key_put_part(out, by, row, order), a, row, (key_part){0});
-        memset(end, 0, START_SIZE);
-        uint8_t inverted[START_SIZE];
-        for (size_t i = 0; i < START_SIZE; i++)
-            inverted[i] = (uint8_t)~out[i];
-        if (memcmp(inverted, words_of(in->states, in->kept->word, row), START_SIZE) < 0)
-            continue;
-        memcpy(words_of(in->states, in->kept->word, row), inverted, START_SIZE);
-        part_end(in->parts, end, 1);
+    char *const out = part_start(in->parts, in->keys[row], in->number,
+                                 cell_bound(by, row) + cell_bound(a, row) + START_SIZE);
+    char *const end =
+        key_put_part(key_put_part(out, by, row, best_order(in->kept)), a, row, (key_part){0});
+    memset(end, 0, START_SIZE);
+    uint8_t inverted[START_SIZE];
+    for (size_t i = 0; i < START_SIZE; i++)
+        inverted[i] = (uint8_t)~out[i];
+    if (memcmp(inverted, words_of(in->states, in->kept->word, row), START_SIZE) < 0)
+        return NULL;
+    memcpy(words_of(in->states, in->kept->word, row), inverted, START_SIZE);
+    return end;
+}
+
+/* In sorted input each row beats the last, so only those that lead after the batch become parts. */
+static void keep_candidates(const tally_rows *in, const rf_column *a, const rf_column *by)
+{
+    uint16_t leaders[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t row = 0; row < in->rows; row++)
+        if (is_present(a->values, a->type, row) && is_present(by->values, by->type, row) &&
+            try_candidate(in, a, by, row) != NULL)
+            leaders[count++] = (uint16_t)row;
+    for (size_t i = 0; i < count; i++) {
+        char *const end = try_candidate(in, a, by, leaders[i]);
+        if (end != NULL)
+            part_end(in->parts, end, 1);
     }
 }
 
@@ -210,7 +223,7 @@ void tally_scattered(const tally_rows *in, const rf_column *a, const rf_column *
     else if (kept->kind == TALLY_VALUES)
         count_values(in, a);
     else
-        keep_candidates(in, a, b, best_order(kept));
+        keep_candidates(in, a, b);
 }
 
 ALWAYS_INLINE void tally_group(const tally_rows *in, const void *a, const void *b, folds *work)

@@ -178,3 +178,10 @@ test_a_combiner_with_no_state_size_is_refused() {
     sed 's/sizeof(summary)/0/' "$ROOT/tests/plugins/reducers.c" >sizeless.c
     fails 1 'a combiner needs .state_size' rankfold run sizeless.c in.csv
 }
+
+test_the_last_of_sorted_rows_is_found_without_keeping_them() {
+    { echo k,x && seq 200000 | sed 's/.*/&,&/'; } >in.csv
+    rankfold run "$TABLE" in.csv --values "k int, x int" --aggregates "arg_max(k, x)" -n 1 --memory 1M -o out.h5 --quiet
+    prints $'arg_max\n200000' rankfold run convert out.h5 -o - --quiet
+    prints 0 recorded out.h5 ranks bytes_spilled
+}
