@@ -200,6 +200,8 @@ static const rf_batch *next_left_batch(join *joined)
 /* Points the rows that no piece has matched at the row of missing values, in the last piece. */
 static void match_the_unmatched(join *joined, uint32_t *matches, size_t rows)
 {
+    if (!joined->is_replaying && !joined->more_pieces) /* no flag outlives its batch */
+        joined->matched.size = joined->left_seen = 0;
     if (!joined->is_replaying)
         memset(buffer_extend(&joined->matched, rows), 0, rows);
     bool *const matched = (bool *)joined->matched.data + joined->left_seen;
