@@ -31,11 +31,10 @@ void outlets_free(outlets *out)
     *out = (outlets){0};
 }
 
-static void recount(outlets *out, outlet *table)
+static void set_held(outlets *out, outlet *table, size_t bytes)
 {
-    out->held -= table->held;
-    table->held = collector_bytes(&table->rows);
-    out->held += table->held;
+    out->held = out->held - table->held + bytes;
+    table->held = bytes;
 }
 
 static void flush_table(outlets *out, outlet *table, bool shrink)
@@ -43,7 +42,8 @@ static void flush_table(outlets *out, outlet *table, bool shrink)
     collector_flush(&table->rows);
     if (shrink)
         collector_shrink(&table->rows);
-    recount(out, table);
+    /* Memory kept for reuse counts, but for a margin that lets the table fill again. */
+    set_held(out, table, shrink ? 0 : MIN(table->held, budget_for_tables() / 8 * 7));
 }
 
 static void flush_largest(outlets *out)
@@ -68,7 +68,7 @@ static void collect(outlets *out, outlet *table, const rf_batch *batch)
             batch_slice(batch, first, MIN(step, batch->rows - first), out->slice);
         collector_add(&table->rows, &slice, out->next);
         out->next.ordinal += slice.rows;
-        recount(out, table);
+        set_held(out, table, MAX(table->held, collector_bytes(&table->rows)));
         if (out->held > budget_for_tables())
             flush_largest(out);
     }

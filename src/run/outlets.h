@@ -9,7 +9,7 @@
 typedef struct {
     collector rows;
     batch_builder pending; /* single rows and small batches, until they fill one */
-    size_t held;           /* by the collector, as last counted */
+    size_t held;           /* by the collector, with what it has emptied but not freed */
 } outlet;
 
 /* All that some map tasks have produced. */

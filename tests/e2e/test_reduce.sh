@@ -185,3 +185,10 @@ test_the_last_of_sorted_rows_is_found_without_keeping_them() {
     prints $'arg_max\n200000' rankfold run convert out.h5 -o - --quiet
     prints 0 recorded out.h5 ranks bytes_spilled
 }
+
+test_tables_filled_in_turn_stay_within_the_budget() {
+    [[ -z ${SANITIZED:-} ]] || skip "the sanitizers add memory"
+    echo >one
+    rankfold run "$ROOT/tests/plugins/in_turn.c" one -n 1 --memory 290M -o out.h5 --quiet
+    (($(recorded out.h5 ranks peak_memory) <= (290 + 64) << 20)) || die "past the budget"
+}
