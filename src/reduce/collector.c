@@ -1,5 +1,6 @@
 #include "reduce/collector.h"
 
+#include "store/budget.h"
 #include "store/share.h"
 
 /* Records that are only sorted gain nothing from a larger table, and reusing memory is faster. */
@@ -81,13 +82,17 @@ static void add_sorted(collector *rows, const rf_batch *batch, position first)
 
     keys_encode(&rows->keys, batch, plan->parts, plan->part_count, &first);
     const rf_text bound = {rows->bound.data, rows->bound.size};
+    size_t longest = 0;
     for (size_t row = 0; row < batch->rows; row++) {
         const rf_text key = rows->keys.keys[row];
         if (bound.size > 0 && key_compare(key, bound) > 0)
             continue;
         char *const out = key_table_append(table, key, value_bound);
-        key_table_end_value(table, key, key_put_row(out, values, value_count, row));
+        const char *const end = key_put_row(out, values, value_count, row);
+        key_table_end_value(table, key, end);
+        longest = MAX(longest, key.size + (size_t)(end - out));
     }
+    budget_require_record(longest);
     const uint64_t limit = plan->rules[RECORD_RUNS].limit;
     if (limit > 0 && table->count / 2 >= MAX(limit, ROWS_PAST_LIMIT))
         drain(rows, RECORD_RUNS);
@@ -117,6 +122,7 @@ static void add_combined(collector *rows, const rf_batch *batch)
     void **const states = buffer_resize(&rows->states, batch->rows * sizeof *states);
     prepare_user_state(rows);
     keys_encode(&rows->keys, batch, rows->plan->parts, rows->plan->part_count, NULL);
+    keys_require_budget(&rows->keys);
     key_table_find(&rows->tables[RECORD_RUNS], &rows->keys, states);
     if (rows->adder != NULL)
         accumulate(rows->adder, batch, rows->keys.keys, states);

@@ -4,6 +4,7 @@
 
 void parts_flush(part_writer *parts)
 {
+    keys_require_budget(&parts->keys);
     key_table_find(parts->table, &parts->keys, parts->states);
     for (size_t i = 0; i < parts->keys.count; i++) {
         int128 total = 0;

@@ -7,6 +7,9 @@
 
 enum { TABLES_PERCENT = 40, RUNS_PERCENT = 40, BUFFERS_PERCENT = 10 };
 
+/* Reading, encoding, merging and writing each hold a record whole, some of them several. */
+enum { RECORD_COPIES = 12 };
+
 static uint64_t total = GIB;
 
 bool budget_set(uint64_t bytes)
@@ -51,4 +54,10 @@ bool budget_require(uint64_t bytes, const char *what)
     return fail(
         "the memory budget is too small for %s; the least that would do is --memory %" PRIu64 "M",
         what, least);
+}
+
+bool budget_require_record(size_t size)
+{
+    return size <= FREE_RECORD_SIZE || budget_require(RECORD_COPIES * (size - FREE_RECORD_SIZE),
+                                                      "a key or a sorted row this long");
 }

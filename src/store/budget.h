@@ -17,4 +17,8 @@ uint64_t budget_for_buffers(void); /* merging or exchanging */
 /* Fails, naming the least budget that would do, if `what` does not fit the tables' share. */
 bool budget_require(uint64_t bytes, const char *what);
 
+/* The same for one record of a key table. Up to FREE_RECORD_SIZE, any budget will do. */
+#define FREE_RECORD_SIZE (2 * MIB)
+bool budget_require_record(size_t size);
+
 #endif

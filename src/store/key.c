@@ -1,5 +1,7 @@
 #include "store/key.h"
 
+#include "store/budget.h"
+
 enum {
     MISSING = 0xFF,
     LOW_ESCAPE = 0x01,  /* 01 01 is 00, and 01 02 is 01 */
@@ -228,6 +230,14 @@ void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, s
             out = keys_add(list, out, end);
         }
     }
+}
+
+void keys_require_budget(const key_list *list)
+{
+    size_t longest = 0;
+    for (size_t i = 0; list->bytes.size > FREE_RECORD_SIZE && i < list->count; i++)
+        longest = MAX(longest, list->keys[i].size);
+    budget_require_record(longest);
 }
 
 void keys_free(key_list *list)

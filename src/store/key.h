@@ -62,6 +62,9 @@ static inline char *keys_add(key_list *list, char *start, char *end)
     return start + key_room((size_t)(end - start));
 }
 
+/* Fails, naming the least budget that would do, if a key is too long for this one. */
+void keys_require_budget(const key_list *list);
+
 void keys_free(key_list *list);
 
 /* The most bytes that a batch's column can take. */

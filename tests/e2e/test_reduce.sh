@@ -192,3 +192,12 @@ test_tables_filled_in_turn_stay_within_the_budget() {
     rankfold run "$ROOT/tests/plugins/in_turn.c" one -n 1 --memory 290M -o out.h5 --quiet
     (($(recorded out.h5 ranks peak_memory) <= (290 + 64) << 20)) || die "past the budget"
 }
+
+test_a_huge_key_names_the_budget_that_holds_it() {
+    { echo k,x && for i in 1 2 1; do printf '%08000000d,%d\n' "$i" "$i"; done; } >in.csv
+    local job=("$TABLE" in.csv --key "k text" --values "x int" --aggregates "median(x)" -n 1 --quiet)
+    fails 1 "least that would do is --memory 169M" rankfold run "${job[@]}" --memory 16M
+    rankfold run "${job[@]}" --memory 169M -o out.h5
+    prints $'median\n1.0\n2.0' rankfold run convert out.h5 --columns median -o - --quiet
+    [[ -n ${SANITIZED:-} ]] || (($(recorded out.h5 ranks peak_memory) <= (169 + 64) << 20)) || die "past the budget"
+}
