@@ -435,6 +435,9 @@ RF_API void rf_note(rf_task *task, bool failed, const char *format, ...) RF_PRIN
 /* The least memory budget of any rank, in bytes, up to 1 GiB. */
 RF_API uint64_t rf_memory(rf_task *task);
 
+/* Fails the job, naming the --memory that would do, unless every rank can hold `what`. */
+RF_API void rf_require_memory(rf_task *task, uint64_t bytes, const char *what);
+
 /* A name as a declaration needs it, and a whole declaration: "name type, name type". */
 RF_API const char *rf_quote(rf_task *task, const char *name);
 RF_API const char *rf_declare(rf_task *task, rf_schema schema);

@@ -109,11 +109,9 @@ void examples_check_size(rf_task *task, size_t count, uint64_t bytes_per_feature
     if (count > MOST_FEATURES)
         rf_fail(task, "features are numbered up to %zu, past the limit of %d; renumber them",
                 count - 1, MOST_FEATURES - 1);
-    if (bytes > SMALL_MODEL_BYTES && bytes > (double)rf_memory(task))
-        rf_fail(task,
-                "a model of %zu features needs --memory %.0fM on each rank, which has %" PRIu64
-                "M; give it more, or start fewer ranks",
-                count, ceil(bytes / 0x1p20), rf_memory(task) >> 20);
+    if (bytes > SMALL_MODEL_BYTES)
+        rf_require_memory(task, (uint64_t)fmin(bytes, 0x1p62),
+                          rf_format(task, "a model of %zu features", count));
 }
 
 static void count_sparse_features(rf_task *task, features *of, const rf_batch *ranges)

@@ -247,6 +247,15 @@ uint64_t rf_memory(rf_task *task)
     return memory;
 }
 
+void rf_require_memory(rf_task *task, uint64_t bytes, const char *what)
+{
+    if (bytes > task->least_memory)
+        rf_fail(task,
+                "%s needs --memory %zuM on each rank, which has %zuM; give it more, or start fewer "
+                "ranks",
+                what, (size_t)(bytes / MIB + 1), (size_t)(task->least_memory / MIB));
+}
+
 const char *rf_quote(rf_task *task, const char *name)
 {
     return quote_name(&task->pool, name);
