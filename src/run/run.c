@@ -190,6 +190,7 @@ bool run_job(const run_config *config)
     const bool done = !failed() && run_rounds(config, target, saved);
     checkpoint_close(saved);
     output_close(target);
+    signals_drop_last_words();
     return done;
 }
 

@@ -104,6 +104,11 @@ static void leave_exiting_callback(void)
     leave_callback(task);
 }
 
+void signals_drop_last_words(void)
+{
+    last_words[0] = '\0';
+}
+
 void signals_catch_crashes(void)
 {
     static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};

@@ -11,4 +11,7 @@ bool stop_requested(void);
 /* From now on a crash or an exit() in a callback fails the job as rf_fail would. */
 void signals_catch_crashes(void);
 
+/* The ranks have wound down and share the failure, so a slow exit need not report it again. */
+void signals_drop_last_words(void);
+
 #endif
