@@ -46,6 +46,12 @@ static rf_data *first_columns(rf_task *task, rf_data *rows, rf_schema wanted)
     return rf_select(task, rows, indexes, names, wanted.count);
 }
 
+static void emit_nothing(rf_task *task, const rf_batch *in)
+{
+    (void)task;
+    (void)in;
+}
+
 static void drive(rf_task *task)
 {
     const name_list names = option_names(task, "columns");
@@ -60,7 +66,7 @@ static void drive(rf_task *task)
     chosen.columns = wanted;
     for (size_t i = 0; i < sort.count; i++)
         add_sort_column(task, input, sort.names[i], &chosen);
-    if (chosen.columns.count == 0) /* the input is empty, but a stage needs a column */
+    if (chosen.columns.count == 0) /* the input has none, but a stage needs one */
         chosen.columns = schema_append(task, wanted, (rf_field){.name = "none", .type = RF_INT});
 
     rf_data *rows;
@@ -68,6 +74,7 @@ static void drive(rf_task *task)
            &(rf_stage){.name = sort.count > 0 ? "sort" : "convert",
                        .input = input,
                        .reads = chosen.reads,
+                       .map = wanted.count == 0 ? emit_nothing : NULL,
                        .tables = RF_TABLES({.values = rf_declare(task, chosen.columns),
                                             .order = sort.count > 0 ? chosen.order : NULL})},
            &rows);

@@ -120,3 +120,13 @@ f['latin/s'] = np.array([b'caf\xe9'])"
     fails 1 'in.h5.*truncated' as_csv --table events in.h5
     [[ $(wc -l <stderr.log) == 1 ]]
 }
+
+test_formats_records_with_no_keys_convert_to_an_empty_table() {
+    printf '{}\n{}\n' >in.jsonl
+    rankfold run convert in.jsonl -o out.h5
+    prints '(0 rows)' rankfold show out.h5
+    printf '{}\n%.0s' $(seq 30000) >late.jsonl
+    printf '{"a":1}\n' >>late.jsonl
+    rankfold run convert late.jsonl -o out.jsonl
+    prints 30001 grep -c '"a"' out.jsonl
+}
