@@ -62,3 +62,16 @@ test_csv_compressed_last_row_needs_no_line_end() {
     rankfold run convert in.csv.gz --incremental -o out.csv
     prints $'a,b\n1,2\n3,4' cat out.csv
 }
+
+test_csv_joined_files_may_differ_in_quoting_but_not_in_order() {
+    printf 'site,n\nx,1\n"Site","n"\ny,2\n' >in.csv
+    prints $'site,n\nx,1\ny,2' rankfold run convert in.csv -o -
+    local header
+    for header in n,site '"N","site"'; do
+        printf 'site,n\nx,1\n%s\n2,y\n' "$header" >in.csv
+        fails 1 'in.csv.*3: .*another order' rankfold run convert in.csv --bad-rows skip
+        fails 1 'in.csv.*3: .*another order' rankfold run convert in.csv --chunk-size 3
+    done
+    printf '0,1\n5,7\n1,0\n' >numbered.csv
+    prints 2 grep -c , <(rankfold run convert numbered.csv -o - | tail -n +2)
+}

@@ -83,11 +83,26 @@ static void check_text(csv_reader *csv)
     }
 }
 
-static void collect_rows(csv_reader *csv)
+static uint64_t csv_row_line(void *state, size_t row)
+{
+    csv_reader *const csv = state;
+    const csv_index *const index = &csv->records.index;
+    const size_t start = csv->rows[row].start;
+    if (index->quoted_line_ends == 0)
+        return csv->records.lines + csv->rows[row].number;
+    if (start < csv->counted_to)
+        csv->counted_to = csv->counted_lines = 0;
+    csv->counted_lines +=
+        count_line_ends((rf_text){index->text.data + csv->counted_to, start - csv->counted_to});
+    csv->counted_to = start;
+    return csv->records.lines + csv->counted_lines;
+}
+
+static bool collect_rows(csv_reader *csv)
 {
     csv_records *const records = &csv->records;
     const size_t capacity = sink_capacity(csv->context->sink);
-    const row_shape nothing_is_usual = {.header_prefix = 1};
+    static const row_shape nothing_is_usual = {0};
     while (csv->count < capacity && !csv->last_is_bad && records_left(records)) {
         /* The rows before the one that holds a bad byte are taken as usual, and then that one. */
         size_t sound = records->next.number;
@@ -104,13 +119,17 @@ static void collect_rows(csv_reader *csv)
         if (fields == 0)
             continue;
         const csv_row *const next = &records->next;
-        take_irregular_record(
-            csv, (rf_text){records->index.text.data + next->start, next->end - next->start},
-            fields);
+        const rf_text line = {records->index.text.data + next->start, next->end - next->start};
+        if (!take_irregular_record(csv, line, fields)) {
+            csv->rows[csv->count] = *next;
+            csv->context->failed_line = csv_row_line(csv, csv->count);
+            return false;
+        }
         records_take(records, fields);
         if (unsound)
             check_text(csv);
     }
+    return true;
 }
 
 static void put_rows(csv_reader *csv)
@@ -176,12 +195,14 @@ static bool csv_read(void *state, size_t *rows)
     while (csv->count == 0) {
         if (!records_left(records) && !next_stretch(csv))
             return false;
-        if (records_left(records))
-            collect_rows(csv);
-        else if (!records_broken(records))
-            break;
-        else
+        if (records_left(records)) {
+            if (!collect_rows(csv))
+                return false;
+        } else if (records_broken(records)) {
             take_broken_record(csv);
+        } else {
+            break;
+        }
         if (csv->count == 0)
             arena_reset(sink_arena(csv->context->sink));
     }
@@ -195,21 +216,6 @@ static uint64_t csv_row_offset(void *state, size_t row)
 {
     const csv_reader *const csv = state;
     return csv->records.offset + csv->rows[row].start;
-}
-
-static uint64_t csv_row_line(void *state, size_t row)
-{
-    csv_reader *const csv = state;
-    const csv_index *const index = &csv->records.index;
-    const size_t start = csv->rows[row].start;
-    if (index->quoted_line_ends == 0)
-        return csv->records.lines + csv->rows[row].number;
-    if (start < csv->counted_to)
-        csv->counted_to = csv->counted_lines = 0;
-    csv->counted_lines +=
-        count_line_ends((rf_text){index->text.data + csv->counted_to, start - csv->counted_to});
-    csv->counted_to = start;
-    return csv->records.lines + csv->counted_lines;
 }
 
 const format csv_format = {.create = csv_create,

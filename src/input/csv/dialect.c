@@ -117,20 +117,6 @@ static void describe_bytes(csv_dialect *dialect)
         bytes[(uint8_t)dialect->preamble.names[i].data[0]] |= BYTE_IS_SUSPECT;
 }
 
-/* In a lone column of text, a row that equals the header may well be data. */
-static void expect_repeats(csv_dialect *dialect, size_t top)
-{
-    csv_head *const head = &dialect->head;
-    const rf_text line = head->records[top].text;
-    if (dialect->width == 1 && head_column_kinds(head, top + 1, 0) & SEEN_TEXT)
-        return;
-    const size_t size = MIN(line.size, sizeof(uint64_t));
-    dialect->header = head_cells(head, top);
-    dialect->shape.header_mask =
-        size == sizeof(uint64_t) ? UINT64_MAX : (UINT64_C(1) << 8 * size) - 1;
-    dialect->shape.header_prefix = line_prefix(line.data) & dialect->shape.header_mask;
-}
-
 /* NumPy's savetxt puts the names in the last comment. */
 static csv_cells header_in_comment(csv_head *head, size_t top, const buffer *comment)
 {
@@ -210,7 +196,7 @@ static bool find_table(csv_dialect *dialect, const buffer *last_comment)
         const size_t size = after_line_end(text_after(head->text, start), line.size);
         move_past(dialect, (rf_text){line.data, size});
         dialect->header_is_cut = size == line.size;
-        expect_repeats(dialect, top);
+        dialect_expect_repeats(dialect, top);
     }
     return true;
 }
@@ -227,7 +213,6 @@ bool dialect_read(csv_dialect *dialect, window *view, const read_options *option
 {
     forget_file(dialect);
     dialect->delimiter = options->delimiter;
-    dialect->shape.header_prefix = 1; /* which no line has under an empty mask */
     buffer last_comment = {0};
     bool ok = window_seek(view, 0, FIRST_READ) &&
               window_seek(view, bom_size(view->data, view->size), FIRST_READ) &&

@@ -40,6 +40,10 @@ void dialect_free(csv_dialect *dialect);
 /* Steps of dialect_read. A `header` with no cells is none; `top` is the table's first record. */
 bool dialect_name_columns(csv_dialect *dialect, csv_cells header);
 void dialect_find_quoting(csv_dialect *dialect, size_t top);
+void dialect_expect_repeats(csv_dialect *dialect, size_t top);
+
+bool repeats_header(const csv_dialect *dialect, csv_cells row);
+bool reorders_header(const csv_dialect *dialect, csv_cells row); /* or repeats it */
 
 /* As cell_style.habits; `context` is a csv_dialect. */
 uint32_t dialect_habits(void *context);

@@ -5,6 +5,8 @@
 #include "base/parse.h"
 #include "input/encoding.h"
 
+#include <inttypes.h>
+
 static void add_row(csv_reader *csv)
 {
     csv->rows[csv->count++] = csv->records.next;
@@ -33,18 +35,6 @@ static void add_miscounted_row(csv_reader *csv, rf_text line, size_t fields)
                                   dialect->width == 1 ? "" : "s", hint));
 }
 
-static bool repeats_header(const csv_dialect *dialect, csv_cells row)
-{
-    const csv_cells header = dialect->header;
-    bool same = header.count > 0 && row.filled == header.filled;
-    for (size_t i = 0; same && i < row.filled; i++) {
-        const rf_text name = header.cells[i].text;
-        same = row.cells[i].text.size == name.size &&
-               strncasecmp(row.cells[i].text.data, name.data, name.size) == 0;
-    }
-    return same;
-}
-
 /* A line with the table's field count is a comment only if it starts "# ", and not "#1". */
 static bool is_note(const csv_dialect *dialect, rf_text line, size_t fields)
 {
@@ -71,28 +61,33 @@ static void keep_unnamed_cells(csv_reader *csv, csv_cells row)
     }
 }
 
-void take_irregular_record(csv_reader *csv, rf_text line, size_t fields)
+bool take_irregular_record(csv_reader *csv, rf_text line, size_t fields)
 {
     const csv_dialect *const dialect = &csv->records.dialect;
     line = text_after(line, bom_size(line.data, line.size));
     if (line.size == 0 || is_note(dialect, line, fields))
-        return;
+        return true;
     const size_t valid = utf8_prefix(line.data, line.size);
     if (valid < line.size) {
         fail_not_utf8(line.data[valid]);
         add_bad_row(csv, error_message());
         error_clear();
-        return;
+        return true;
     }
     const csv_cells row =
         split_record(&csv->splitter, line, dialect->delimiter, sink_arena(csv->context->sink));
     const bool lone_quotes = dialect->width == 1 && row.count == 1 && row.cells[0].quoted;
     if ((row.filled == 0 && !lone_quotes) || repeats_header(dialect, row))
-        return;
+        return true;
+    if (reorders_header(dialect, row))
+        return fail(
+            "this line is the header again, with its columns in another order: pass the files that "
+            "were joined here one by one or, if it is data, pass --no-header --skip %" PRIu64,
+            dialect->lines_above);
     if (MIN(row.count, fields) < dialect->width || row.filled > dialect->names.count ||
         row.count > MAX_COLUMNS) {
         add_miscounted_row(csv, line, dialect->delimiter == ' ' ? row.count : fields);
-        return;
+        return true;
     }
     if (row.filled > dialect->width)
         keep_unnamed_cells(csv, row);
@@ -100,6 +95,7 @@ void take_irregular_record(csv_reader *csv, rf_text line, size_t fields)
     /* `cat` leaves a byte order mark in front of a headerless file's first row. */
     if (line.data[0] != '"')
         csv->rows[csv->count - 1].start = (uint32_t)(line.data - csv->records.index.text.data);
+    return true;
 }
 
 /* Tab-separated files are often written with no quoting at all, and a cell may start with a quote.

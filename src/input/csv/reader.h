@@ -36,8 +36,8 @@ static inline cell_style style_of(csv_dialect *dialect)
 }
 
 /* Each takes the next record, which the scanner did not pass as plain data: as a row, as a bad row,
- * or as nothing. */
-void take_irregular_record(csv_reader *csv, rf_text line, size_t fields);
+ * or as nothing. The first fails if the rows below the record cannot be read. */
+bool take_irregular_record(csv_reader *csv, rf_text line, size_t fields);
 void take_broken_record(csv_reader *csv);
 
 bool csv_survey(void *state, const chunk *part, chunk_survey *survey);

@@ -43,21 +43,30 @@ enum {
     BYTE_IS_SUSPECT = 4 /* a line that starts with it may not be data */
 };
 
+enum {
+    LETTER_IN_HEADER = 1,
+    LETTER_STARTS_HEADER = 2, /* in some order of its names */
+    START_BITS = 12
+};
+
 /* Tells the rows that are surely plain data. */
 typedef struct {
     uint32_t fields;
     uint32_t spare; /* how many of the last must be empty */
-    uint64_t header_prefix;
-    uint64_t header_mask;
     uint8_t bytes[256];
+
+    /* How the header may look when it comes again: quoted or not, its names in any order. */
+    uint32_t start_mask;
+    bool header_starts[1 << START_BITS]; /* by start_hash */
+    uint8_t letters[256];
 } row_shape;
 
-/* A line's first eight bytes, ignoring letter case. */
-static inline uint64_t line_prefix(const char *line)
+/* Of those of a line's first four bytes that `mask` keeps, ignoring letter case. */
+static inline uint32_t start_hash(const char *line, uint32_t mask)
 {
-    uint64_t word = 0;
+    uint32_t word = 0;
     memcpy(&word, line, sizeof word);
-    return word | UINT64_C(0x2020202020202020);
+    return (word & mask) * UINT32_C(0x9e3779b1) >> (32 - START_BITS);
 }
 
 /* Rows that a field is gathered from, left to right. */

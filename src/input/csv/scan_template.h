@@ -227,6 +227,15 @@ INLINE bool starts_as_data(const char *line, const char *end, const row_shape *s
     return line < end;
 }
 
+INLINE bool spelled_like_header(const char *line, const char *end, const row_shape *shape)
+{
+    if (!(shape->letters[(uint8_t)line[*line == '"']] & LETTER_STARTS_HEADER))
+        return false;
+    while (line < end && shape->letters[(uint8_t)*line] != 0)
+        line++;
+    return line == end;
+}
+
 TARGET static size_t take_rows(const csv_index *index, const row_shape *shape, csv_row *next,
                                size_t limit, csv_row *rows, size_t room, uint32_t *fields)
 {
@@ -234,8 +243,7 @@ TARGET static size_t take_rows(const csv_index *index, const row_shape *shape, c
     const uint32_t *const ends = index->ends;
     const uint32_t *const before = index->before;
     const uint64_t *const separators = index->separators;
-    const uint64_t mask = shape->header_mask;
-    const uint64_t prefix = shape->header_prefix;
+    const uint32_t mask = shape->start_mask;
     const uint32_t usual_fields = shape->fields;
     const bool check_ends = shape->spare > 0 || index->delimiter == ' ';
     const csv_row *const full = rows + MIN(room, index->records - next->number);
@@ -249,7 +257,9 @@ TARGET static size_t take_rows(const csv_index *index, const row_shape *shape, c
             count_bits(separators[row.end / SCAN_BLOCK] << (~row.end % SCAN_BLOCK));
         const char *const line = text + row.start;
         const char *const end = text + row.end;
-        if (rank - row.rank != usual_fields || (line_prefix(line) & mask) == prefix ||
+        if (rank - row.rank != usual_fields ||
+            (shape->header_starts[start_hash(line, mask)] &&
+             spelled_like_header(line, end, shape)) ||
             (shape->bytes[(uint8_t)*line] != 0 && !starts_as_data(line, end, shape)) ||
             (check_ends && !ends_as_usual(end, shape, index->delimiter))) {
             *fields = rank - row.rank;
