@@ -75,3 +75,10 @@ test_csv_joined_files_may_differ_in_quoting_but_not_in_order() {
     printf '0,1\n5,7\n1,0\n' >numbered.csv
     prints 2 grep -c , <(rankfold run convert numbered.csv -o - | tail -n +2)
 }
+
+test_csv_row_names_need_no_quotes_among_tabs() {
+    printf 'a\tb\ng1\t1\t2\ng2\t3\t4\n' >in.tsv
+    prints $'c1,a,b\ng1,1,2\ng2,3,4' rankfold run convert in.tsv -o -
+    tr '\t' , <in.tsv >in.csv
+    fails 1 'has 3 fields' rankfold run convert in.csv
+}

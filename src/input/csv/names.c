@@ -46,10 +46,13 @@ bool dialect_name_columns(csv_dialect *dialect, csv_cells header)
     const size_t filled = header.filled == head->usual_fields
                               ? header.filled
                               : filled_columns(head, dialect->first_row);
-    /* R's write.table gives its row names no heading. */
-    const bool row_names = !headerless && filled == header.count + 1 && header.cells[0].quoted &&
-                           head->agreeing + dialect->first_row >= head->count &&
-                           head_cells(head, dialect->first_row).cells[0].quoted;
+    /* R's write.table gives its row names no heading. With no quotes, only tabs rule out a value
+     * that holds the delimiter. */
+    const bool row_names =
+        !headerless && filled == header.count + 1 &&
+        head->agreeing + dialect->first_row >= head->count &&
+        ((header.cells[0].quoted && head_cells(head, dialect->first_row).cells[0].quoted) ||
+         (head->delimiter == '\t' && head->count > dialect->first_row + 1));
     size_t count = header.count + row_names;
     if (headerless)
         count = head->delimiter == ' ' ? MAX(filled, 1) : head->usual_fields;
