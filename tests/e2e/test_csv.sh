@@ -82,3 +82,11 @@ test_csv_row_names_need_no_quotes_among_tabs() {
     tr '\t' , <in.tsv >in.csv
     fails 1 'has 3 fields' rankfold run convert in.csv
 }
+
+test_csv_settings_as_wide_as_the_table_are_not_its_header() {
+    printf 'Instrument,XR-200\nOperator,Bo\n\nwl,abs\n400,0.1\n401,0.2\n' >in.csv
+    fails 1 'line 1: .*line 4 .*--skip 0 .*--skip 3' rankfold run convert in.csv
+    prints $'wl,abs\n400,0.1\n401,0.2' rankfold run convert in.csv --skip 3 -o -
+    printf 'wl,abs\n1,2\n\nwl,abs\n3,4\n5,6\n' >joined.csv
+    prints $'wl,abs\n1,2\n3,4\n5,6' rankfold run convert joined.csv -o -
+}

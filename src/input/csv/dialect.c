@@ -178,6 +178,22 @@ static bool read_header(csv_dialect *dialect, size_t top, const buffer *last_com
     return true;
 }
 
+static bool check_rival_header(csv_dialect *dialect, size_t top)
+{
+    csv_head *const head = &dialect->head;
+    const size_t rival = head->options->has_skip ? 0 : find_rival_header(head, top);
+    if (rival == 0 || repeats_header(dialect, head_cells(head, rival)) ||
+        reorders_header(dialect, head_cells(head, rival)))
+        return true;
+    const char *const from = head->records[top].text.data;
+    const uint64_t line =
+        dialect->lines_above +
+        count_line_ends((rf_text){from, (size_t)(head->records[rival].text.data - from)});
+    return fail("either this line or line %" PRIu64 " may be the header: pass --skip %" PRIu64
+                " for this one, or --skip %" PRIu64 " for that",
+                line + 1, dialect->lines_above, line);
+}
+
 static bool find_table(csv_dialect *dialect, const buffer *last_comment)
 {
     csv_head *const head = &dialect->head;
@@ -193,10 +209,12 @@ static bool find_table(csv_dialect *dialect, const buffer *last_comment)
         return false;
     dialect_find_quoting(dialect, top);
     if (dialect->first_row > top) {
+        dialect_expect_repeats(dialect, top);
+        if (!check_rival_header(dialect, top))
+            return false;
         const size_t size = after_line_end(text_after(head->text, start), line.size);
         move_past(dialect, (rf_text){line.data, size});
         dialect->header_is_cut = size == line.size;
-        dialect_expect_repeats(dialect, top);
     }
     return true;
 }

@@ -110,6 +110,30 @@ static bool follows_gap(csv_head *head, size_t record)
     return head->records[record].after_blank || head_cells(head, record - 1).filled == 0;
 }
 
+static bool is_all_text(csv_head *head, size_t record)
+{
+    bool text = head->records[record].fields == head->usual_fields;
+    for (size_t column = 0; text && column < head_cells(head, record).filled; column++)
+        text = head_cell_kinds(head, record, column) & SEEN_TEXT;
+    return text;
+}
+
+size_t find_rival_header(csv_head *head, size_t top)
+{
+    /* The first gap only, and none in a file that has one after every line. */
+    size_t record = top + 1;
+    while (record < head->count && !follows_gap(head, record))
+        record++;
+    while (record < head->count && head_cells(head, record).filled == 0)
+        record++;
+    if (record + 2 >= head->count || follows_gap(head, record + 2))
+        return 0;
+    return head_cells(head, record).filled > 1 && is_all_text(head, record) &&
+                   stands_apart(head, record)
+               ? record
+               : 0;
+}
+
 size_t find_table_top(csv_head *head)
 {
     const size_t width = filled_columns(head, 0);

@@ -19,4 +19,7 @@ bool looks_like_data(csv_head *head, size_t record);
 /* The most cells that the usual records from `first` on fill. */
 size_t filled_columns(csv_head *head, size_t first);
 
+/* A record that looks like a header too, below a gap, as after an instrument's settings; or 0. */
+size_t find_rival_header(csv_head *head, size_t top);
+
 #endif
