@@ -90,3 +90,8 @@ test_csv_settings_as_wide_as_the_table_are_not_its_header() {
     printf 'wl,abs\n1,2\n\nwl,abs\n3,4\n5,6\n' >joined.csv
     prints $'wl,abs\n1,2\n3,4\n5,6' rankfold run convert joined.csv -o -
 }
+
+test_csv_fortran_exponents_are_numbers() {
+    printf '  x  code\n 2.5D-01  1D3\n -1.0d+02  2D4\n' >in.dat
+    prints $'x,code\n0.25,1D3\n-100.0,2D4' rankfold run convert in.dat -o -
+}

@@ -61,7 +61,12 @@ static bool copy_groups(rf_text *rest, char decimal, spelling *to)
 
 static bool copy_exponent(rf_text *rest, spelling *to)
 {
-    if (!take_byte(rest, 'e') && !take_byte(rest, 'E'))
+    /* Fortran's 1.5D+03 always has the mark and the sign, which a code such as 1D3 lacks. */
+    const bool fortran = to->marked && rest->size > 2 && (rest->data[0] | 0x20) == 'd' &&
+                         (rest->data[1] == '+' || rest->data[1] == '-');
+    if (fortran)
+        *rest = text_after(*rest, 1);
+    else if (!take_byte(rest, 'e') && !take_byte(rest, 'E'))
         return true;
     to->plain[to->size++] = 'e';
     if (take_byte(rest, '-'))
