@@ -21,11 +21,12 @@ def files_of(paths: Sequence[Path]) -> list[Path]:
 
 
 def warm(paths: Sequence[Path]) -> None:
-    with open(os.devnull, "wb") as nowhere:
-        for path in files_of(paths):
-            with open(path, "rb") as file:
-                while os.sendfile(nowhere.fileno(), file.fileno(), None, 1 << 30):
-                    pass
+    """Copies every byte: in a virtual machine, the first to touch a cached page pays for it."""
+    piece = bytearray(1 << 20)
+    for path in files_of(paths):
+        with open(path, "rb", buffering=0) as file:
+            while file.readinto(piece):
+                pass
 
 
 def output_of(command: Arguments) -> str:

@@ -2,8 +2,6 @@
 
 #include "lanes.h"
 
-#include <inttypes.h>
-
 enum { KEPT_TABLE, RANGES_TABLE };
 
 /* Keys of the table of ranges, beside the features' own numbers. */
