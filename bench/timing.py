@@ -1,5 +1,4 @@
 """Timing whole processes, with their inputs in the page cache."""
-import os
 import statistics
 import subprocess
 import sys

@@ -28,7 +28,8 @@ def make(path, keys_a_kind):
             x = "" if rng.random() < 0.05 else repr(kinds[kind]())
             n = rng.randint(-2 ** 50, 2 ** 50)
             text = "a start longer than any that a state holds " * rng.randint(0, 1)
-            out.write(f"{kind}{rng.randrange(int(keys_a_kind))},{x},{n},{text}w{rng.randint(0, 400)}\n")
+            key = f"{kind}{rng.randrange(int(keys_a_kind))}"
+            out.write(f"{key},{x},{n},{text}w{rng.randint(0, 400)}\n")
 
 
 def comoment(xs, ys):
