@@ -95,3 +95,10 @@ test_csv_fortran_exponents_are_numbers() {
     printf '  x  code\n 2.5D-01  1D3\n -1.0d+02  2D4\n' >in.dat
     prints $'x,code\n0.25,1D3\n-100.0,2D4' rankfold run convert in.dat -o -
 }
+
+test_csv_names_in_a_comment_over_text_lose_no_row() {
+    printf '# name,city\nann,Paris\nbob,Rome\n' >in.csv
+    fails 1 'the # line above it .*--skip 1' rankfold run convert in.csv
+    printf '# people, by city\nname,city\nann,Paris\n' >in.csv
+    prints $'name,city\nann,Paris' rankfold run convert in.csv -o -
+}

@@ -128,6 +128,14 @@ static csv_cells header_in_comment(csv_head *head, size_t top, const buffer *com
     return names.count == head_cells(head, top).count ? names : (csv_cells){0};
 }
 
+/* Over rows of text alone, nothing tells "# name,city" from a comment but its bare delimiters. */
+static bool comment_may_be_header(csv_head *head, size_t top, const buffer *comment)
+{
+    return head->delimiter != ' ' && header_in_comment(head, top, comment).filled > 1 &&
+           memmem(comment->data, comment->size, (char[]){head->delimiter, ' '}, 2) == NULL &&
+           !stands_apart(head, top);
+}
+
 static void move_past(csv_dialect *dialect, rf_text passed)
 {
     dialect->lines_above += count_line_ends(passed);
@@ -173,6 +181,11 @@ static bool read_header(csv_dialect *dialect, size_t top, const buffer *last_com
                     "--skip %" PRIu64 " if it is the header",
                     dialect->lines_above);
     }
+    if (comment_may_be_header(head, top, last_comment))
+        return fail(
+            "either this line or the # line above it may be the header: pass --skip %" PRIu64
+            " for this one, or take the # off that",
+            dialect->lines_above);
     *header = head_cells(head, top);
     dialect->first_row++;
     return true;
