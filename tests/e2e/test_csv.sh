@@ -102,3 +102,10 @@ test_csv_names_in_a_comment_over_text_lose_no_row() {
     printf '# people, by city\nname,city\nann,Paris\n' >in.csv
     prints $'name,city\nann,Paris' rankfold run convert in.csv -o -
 }
+
+test_csv_exported_digits_come_back_the_same() {
+    printf '{"zip":"30301","code":"0420","release":"1.10"}\n' >in.jsonl
+    rankfold run convert in.jsonl -o out.csv
+    rankfold run convert out.csv --type release=text -o back.txt
+    prints $'30301\t0420\t1.10' cat back.txt
+}
