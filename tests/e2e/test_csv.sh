@@ -72,6 +72,10 @@ test_csv_joined_files_may_differ_in_quoting_but_not_in_order() {
         fails 1 'in.csv.*3: .*another order' rankfold run convert in.csv --bad-rows skip
         fails 1 'in.csv.*3: .*another order' rankfold run convert in.csv --chunk-size 3
     done
+    printf ',a,b\n0,1,2\n,b,a\n0,2,1\n' >indexed.csv
+    fails 1 'another order' rankfold run convert indexed.csv
+    printf '  a   b\n  1   2\n  b   a\n  2   1\n' >padded.dat
+    fails 1 'another order' rankfold run convert padded.dat
     printf '0,1\n5,7\n1,0\n' >numbered.csv
     prints 2 grep -c , <(rankfold run convert numbered.csv -o - | tail -n +2)
 }

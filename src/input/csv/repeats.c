@@ -37,6 +37,17 @@ static void add_starts(csv_dialect *dialect, rf_text name)
     }
 }
 
+/* The same after padding, or after the empty name that pandas gives its index. */
+static void add_starts_after(csv_dialect *dialect, char lead, rf_text name)
+{
+    for (size_t leads = 1; leads <= (lead == ' ' ? START_SIZE : 1); leads++) {
+        char start[START_SIZE] = {lead, lead, lead};
+        const size_t size = MIN(name.size, START_SIZE - leads);
+        memcpy(start + leads, name.data, size);
+        add_starts(dialect, (rf_text){start, leads + size});
+    }
+}
+
 void dialect_expect_repeats(csv_dialect *dialect, size_t top)
 {
     csv_head *const head = &dialect->head;
@@ -54,8 +65,11 @@ void dialect_expect_repeats(csv_dialect *dialect, size_t top)
     memcpy(start, line.data, MIN(line.size, START_SIZE));
     memset(&shape->start_mask, UINT8_MAX ^ ('a' - 'A'), MIN(line.size, START_SIZE));
     add_start(shape, start);
-    for (size_t i = 0; i < dialect->header.filled; i++)
+    for (size_t i = 0; i < dialect->header.filled; i++) {
         add_starts(dialect, dialect->header.cells[i].text);
+        if (start[0] == ' ' || start[0] == dialect->delimiter)
+            add_starts_after(dialect, start[0], dialect->header.cells[i].text);
+    }
 }
 
 bool repeats_header(const csv_dialect *dialect, csv_cells row)
