@@ -113,3 +113,8 @@ test_csv_exported_digits_come_back_the_same() {
     rankfold run convert out.csv --type release=text -o back.txt
     prints $'30301\t0420\t1.10' cat back.txt
 }
+
+test_csv_a_setting_in_a_comment_may_hold_the_delimiter() {
+    printf '#size=3,4\n#Fields: x,y\nk,v\na,1\n' >in.csv
+    prints $'k,v\na,1' rankfold run convert in.csv -o -
+}

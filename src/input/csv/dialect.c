@@ -42,7 +42,7 @@ static bool is_comment(rf_text line)
     bool prose = false;
     for (size_t i = 0; i < line.size; i++) {
         if (strchr(",;|\t", line.data[i]) != NULL)
-            return false;
+            return memchr(line.data, '=', i) != NULL || memmem(line.data, i, ": ", 2) != NULL;
         prose |= strchr(" :=", line.data[i]) != NULL;
     }
     return prose;
