@@ -164,10 +164,17 @@ static void keep_candidates(const tally_rows *in, const rf_column *a, const rf_c
 {
     uint16_t leaders[BATCH_ROWS];
     size_t count = 0;
-    for (size_t row = 0; row < in->rows; row++)
-        if (is_present(a->values, a->type, row) && is_present(by->values, by->type, row) &&
-            try_candidate(in, a, by, row) != NULL)
+    for (size_t row = 0; row < in->rows; row++) {
+        if (!is_present(a->values, a->type, row) || !is_present(by->values, by->type, row))
+            continue;
+        /* Where keys are many, a key's first row is often its only one, and need not wait. */
+        const bool is_first = *words_of(in->states, in->kept->word, row) == 0;
+        char *const end = try_candidate(in, a, by, row);
+        if (end != NULL && is_first)
+            part_end(in->parts, end, 1);
+        else if (end != NULL)
             leaders[count++] = (uint16_t)row;
+    }
     for (size_t i = 0; i < count; i++) {
         char *const end = try_candidate(in, a, by, leaders[i]);
         if (end != NULL)
