@@ -1,5 +1,6 @@
 #include "linear.h"
 
+#include "cholesky.h"
 #include "lanes.h"
 #include "linear_loss.h"
 #include "minimize.h"
@@ -17,12 +18,18 @@ enum { WARM_START_RATIO = 8, WARM_START_ITERATIONS = 40 };
 /* Below this mean loss, no row is near the wrong side. */
 #define SEPARATED 1e-6
 
+/* A redundant feature whose coefficient is still below this was of no use outside the sample. */
+#define UNUSED 1e-6
+
+enum { NAMED_FEATURES = 5 };
+
 typedef struct {
     linear_loss *loss;
     size_t count; /* features */
     double l1;
     double l2;
     const rf_batch *sample; /* while fitting to it alone */
+    bool *redundant; /* for each coefficient: whether earlier features explain it in the sample */
 } objective;
 
 /* A sample says little about a rare feature. This prior keeps its weight from running away. */
@@ -46,17 +53,56 @@ static double evaluate(void *context, const double *coefficients, double *gradie
     return loss + penalty / 2;
 }
 
+static double *curvature_of(const objective *goal, const rf_batch *sample,
+                            const double *coefficients)
+{
+    double *const square = loss_curvature(goal->loss, sample, coefficients, false);
+    for (size_t at = 0; at < goal->count; at++)
+        square[at * (goal->count + 1) + at] += ridge_of(goal, at);
+    return square;
+}
+
+/* Hands what a warm start gave to redundant features over to the features that explain them. */
+static void clear_redundant(const objective *goal, const double *factor, double *changes,
+                            double *coefficients)
+{
+    const size_t size = goal->count + 1;
+    for (size_t column = size; column-- > 0;) {
+        double moved = 0;
+        for (size_t row = column + 1; row < size; row++)
+            moved += factor[row * size + column] * changes[row];
+        changes[column] = goal->redundant[column] ? -coefficients[column]
+                                                  : -moved / factor[column * size + column];
+        coefficients[column] += changes[column];
+    }
+}
+
+static const double *factor_of(rf_task *task, const objective *goal, const rf_batch *sample,
+                               double *coefficients)
+{
+    const size_t size = goal->count + 1;
+    double *const square = curvature_of(goal, sample, coefficients);
+    if (cholesky_factorize(square, size))
+        return square;
+    double *const root = loss_curvature(goal->loss, sample, coefficients, true);
+    double *const zeros = new_reals(task, size);
+    for (size_t at = 0; at < goal->count; at++)
+        root_add_diagonal(root, size, at, ridge_of(goal, at), zeros);
+    root_to_factor(root, size, zeros, goal->redundant);
+    clear_redundant(goal, root, zeros, coefficients);
+    return root;
+}
+
 /* Minimises, guided by the curvature of `sample` if there is one. */
 static bool solve(rf_task *task, objective *goal, const rf_batch *sample, stopping_rule rule,
                   double *coefficients, history *log)
 {
     problem posed = {
         .size = goal->count + 1, .evaluate = evaluate, .context = goal, .l1 = goal->l1};
-    if (sample != NULL) {
-        posed.curvature = loss_curvature(goal->loss, sample, coefficients);
-        for (size_t at = 0; at < goal->count; at++)
-            posed.curvature[at * posed.size + at] += ridge_of(goal, at);
-    }
+    if (sample != NULL && goal->l1 > 0)
+        posed.curvature = curvature_of(goal, sample, coefficients);
+    else if (sample != NULL)
+        posed.factor = factor_of(task, goal, sample, coefficients);
     return minimize(task, &posed, rule, coefficients, log);
 }
 
@@ -85,6 +131,24 @@ static double penalty_of(const objective *goal, const double *coefficients)
     for (size_t at = 0; at < goal->count; at++)
         penalty += (goal->l1 + goal->l2 / 2 * fabs(coefficients[at])) * fabs(coefficients[at]);
     return penalty;
+}
+
+static void note_redundant(rf_task *task, const features *of, const objective *goal,
+                           const double *coefficients)
+{
+    const rf_text *names = NULL;
+    size_t found = 0;
+    for (size_t at = of->first; at < of->count; at++) {
+        if (!goal->redundant[at] || fabs(coefficients[at]) > UNUSED || ++found > NAMED_FEATURES)
+            continue;
+        if (names == NULL)
+            names = features_names(task, of);
+        const rf_text name = names[at - of->first];
+        rf_note(task, false, "feature '%.*s' was set aside, since earlier features explain it",
+                (int)name.size, name.data);
+    }
+    if (found > NAMED_FEATURES)
+        rf_note(task, false, "%zu features in all were set aside", found);
 }
 
 static void publish_weights(rf_task *task, const features *of, linear_loss *loss,
@@ -117,7 +181,8 @@ void linear_fit(rf_task *task, const char *job, label_kind label)
     objective goal = {.loss = loss,
                       .count = all.features.count,
                       .l1 = strength / unit * mix,
-                      .l2 = strength / unit * (1 - mix)};
+                      .l2 = strength / unit * (1 - mix),
+                      .redundant = rf_alloc(task, (all.features.count + 1) * sizeof(bool))};
 
     double *const coefficients = new_reals(task, goal.count + 1);
     const rf_batch *const sample = draw_sample(task, &all);
@@ -134,6 +199,7 @@ void linear_fit(rf_task *task, const char *job, label_kind label)
         rf_note(task, false,
                 "the features separate the classes, so the weights have no best size; "
                 "set --reg above 0");
+    note_redundant(task, &all.features, &goal, coefficients);
     publish_weights(task, &all.features, loss, coefficients);
     model_publish(task, &all, &fit, rule);
 }

@@ -1,5 +1,6 @@
 #include "linear_loss.h"
 
+#include "cholesky.h"
 #include "lanes.h"
 #include "margins.h"
 #include "totals.h"
@@ -15,6 +16,9 @@ enum { SUM, SUM_LEFTOVER, SQUARES, SQUARES_LEFTOVER, MOMENTS };
 
 /* In a later pass, after the gradient. */
 enum { RESIDUAL, LOSS, LOSS_LEFTOVER };
+
+/* Residuals that use less of the grid than this are summed again. */
+#define COARSE (1.0 / 16)
 
 struct linear_loss {
     rf_task *task;
@@ -265,24 +269,40 @@ static void add_gradient(void *context, const rf_batch *in)
     }
 }
 
-double loss_evaluate(linear_loss *loss, const rf_batch *sample, const double *coefficients,
-                     double *gradient)
+/* Fills the sums, and returns the total loss. */
+static double add_up(linear_loss *loss, const rf_batch *sample)
 {
-    set_coefficients(loss, coefficients);
     if (sample == NULL) {
         totals_run(loss->task, "gradient", loss->all->data, loss->sums, add_gradient, loss);
     } else {
         totals_clear(loss->sums);
         add_gradient(loss, sample);
     }
+    const int64_t *const rest = loss->sums.slots + loss->stride;
+    return grid_value(loss->grid, rest[LOSS], rest[LOSS_LEFTOVER]) / loss->loss_scale;
+}
 
+double loss_evaluate(linear_loss *loss, const rf_batch *sample, const double *coefficients,
+                     double *gradient)
+{
+    set_coefficients(loss, coefficients);
+    double total = add_up(loss, sample);
+
+    /* Large weights that cancel make the grid far too coarse. The total bounds each residual. */
     const double rows = (double)(sample != NULL ? sample->rows : loss->all->rows);
+    const double reach = 2 * sqrt(2 * (fabs(total) + rows));
+    if (!loss->logistic && reach * loss->residual_scale < COARSE) {
+        loss->residual_scale = scale_for(reach);
+        loss->loss_scale = scale_for(reach * reach);
+        total = add_up(loss, sample);
+    }
+
     const double unit = loss->grid.unit / loss->residual_scale / rows;
     const int64_t *const slots = loss->sums.slots, *const rest = slots + loss->stride;
     const double residual = gradient[loss->count] = (double)rest[RESIDUAL] * unit;
     for (size_t at = 0; at < loss->count; at++)
         gradient[at] = ((double)slots[at] * unit - loss->means[at] * residual) * loss->gains[at];
-    return grid_value(loss->grid, rest[LOSS], rest[LOSS_LEFTOVER]) / loss->loss_scale / rows;
+    return total / rows;
 }
 
 static void standard_row(const linear_loss *loss, rf_value row, double *values)
@@ -316,7 +336,8 @@ static double row_curvature(const linear_loss *loss, const rf_column *rows, size
     return fmax(chance[0] * (1 - chance[0]), 1e-6);
 }
 
-double *loss_curvature(linear_loss *loss, const rf_batch *sample, const double *coefficients)
+double *loss_curvature(linear_loss *loss, const rf_batch *sample, const double *coefficients,
+                       bool as_root)
 {
     const size_t size = loss->count + 1;
     const rf_column *const rows = &sample->columns[EXAMPLE_FEATURES];
@@ -325,17 +346,27 @@ double *loss_curvature(linear_loss *loss, const rf_batch *sample, const double *
     double *const seen = new_reals(loss->task, size);
     const double share = 1 / (double)sample->rows;
     set_coefficients(loss, coefficients);
+    double mean = 0;
     for (size_t row = 0; row < sample->rows; row++) {
         standard_row(loss, example_features(rows, row), values);
-        add_products(values, size, row_curvature(loss, rows, row) * share, square);
         for (size_t at = 0; at < size; at++)
             seen[at] += values[at] * values[at] * share;
+        const double weight = row_curvature(loss, rows, row) * share;
+        mean += weight;
+        if (as_root)
+            root_add_row(square, size, values, weight);
+        else
+            add_products(values, size, weight, square);
     }
-    /* Each feature's variance is 1. What the sample missed of a rare one gets the mean curvature.
-     */
-    for (size_t at = 0; at < loss->count; at++)
-        if (seen[at] < 0.5)
-            square[at * size + at] += (1 - seen[at]) * square[size * size - 1];
+    /* A feature's variance is 1. What the sample missed of a rare one gets the mean curvature. */
+    for (size_t at = 0; at < loss->count; at++) {
+        if (seen[at] >= 0.5)
+            continue;
+        if (as_root)
+            root_add_diagonal(square, size, at, (1 - seen[at]) * mean, values);
+        else
+            square[at * size + at] += (1 - seen[at]) * mean;
+    }
     return square;
 }
 

@@ -25,8 +25,10 @@ double loss_spread(const linear_loss *loss, size_t feature);
 double loss_evaluate(linear_loss *loss, const rf_batch *sample, const double *coefficients,
                      double *gradient);
 
-/* An estimate of the second derivatives: the lower triangle of a square, by rows. */
-double *loss_curvature(linear_loss *loss, const rf_batch *sample, const double *coefficients);
+/* An estimate of the second derivatives: the lower triangle of a square, by rows, or else their
+ * root, as in cholesky.h. */
+double *loss_curvature(linear_loss *loss, const rf_batch *sample, const double *coefficients,
+                       bool as_root);
 
 /* The weights, and then the intercept, in the input's own units. */
 void loss_original_units(linear_loss *loss, const double *coefficients, double *weights);

@@ -3,12 +3,10 @@
 #include "lanes.h"
 #include "proximal.h"
 
+#include <float.h>
 #include <lbfgs.h>
 
 enum { CORRECTIONS = 10, TRIAL_STEPS = 30, STOP = 1 };
-
-/* A pivot this far below its diagonal belongs to a column that the others explain. */
-#define DEPENDENT 1e-11
 
 /* A gradient this short promises a gain that rounding hides. */
 #define NOISE 1e-6
@@ -38,25 +36,6 @@ typedef struct {
 
     double slope; /* the gradient's length at the last step taken */
 } search;
-
-/* Cholesky's method, in place. */
-static void factorize(double *square, size_t size)
-{
-    for (size_t column = 0; column < size; column++) {
-        double *const top = square + column * size;
-        const double diagonal = top[column];
-        for (size_t row = column; row < size; row++) {
-            double *const line = square + row * size;
-            double rest = line[column];
-            for (size_t at = 0; at < column; at++)
-                rest -= line[at] * top[at];
-            if (row == column)
-                top[column] = sqrt(rest > DEPENDENT * diagonal ? rest : 1);
-            else
-                line[column] = rest / top[column];
-        }
-    }
-}
 
 static void solve_lower(const double *factor, size_t size, double *values)
 {
@@ -208,6 +187,15 @@ static bool take_proximal_steps(search *state)
     return state->slope <= state->rule.tolerance;
 }
 
+/* Large weights that cancel each other leave more rounding in the objective. */
+static double noise_at(const search *state)
+{
+    double size = 0;
+    for (size_t at = 0; state->factor != NULL && at < state->goal->size; at++)
+        size += fabs(state->point[at]);
+    return fmax(NOISE, sqrt(DBL_EPSILON * size));
+}
+
 bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *point, history *log)
 {
     search state = {.task = task,
@@ -217,13 +205,12 @@ bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *po
 
                     .gradient = new_reals(task, goal->size)};
     state.point = point;
-    if (goal->curvature != NULL && goal->l1 == 0) {
-        factorize(goal->curvature, goal->size);
-        state.factor = goal->curvature;
+    if (goal->factor != NULL) {
+        state.factor = goal->factor;
         state.origin = new_reals(task, goal->size);
     }
     history_add(task, log, look_around(&state));
-    if (goal->curvature != NULL && goal->l1 > 0)
+    if (goal->curvature != NULL)
         return take_proximal_steps(&state);
 
     double *const z = new_reals(task, goal->size);
@@ -233,7 +220,7 @@ bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *po
         if (state.slope <= rule.tolerance || out_of_steps(&state))
             break;
         if (state.slope <= NOISE || log->objectives[log->count - 1] >= before)
-            return state.slope <= NOISE;
+            return state.slope <= noise_at(&state);
         /* The line search failed: start again, without the corrections that misled it. */
         look_around(&state);
     }

@@ -13,14 +13,14 @@ typedef struct {
     void *context;
     double l1; /* on all but the last coordinate */
 
-    /* Optional: the lower triangle of a guess at the second derivatives, which is overwritten. A
-     * good guess saves most of the evaluations. */
-    double *curvature;
+    /* Optional: a guess at the second derivatives. A good one saves most of the evaluations. */
+    double *curvature;    /* with `l1`: its lower triangle, which is overwritten */
+    const double *factor; /* without: its Cholesky factor */
 } problem;
 
 /*
  * Moves `point` until the length of the gradient is within the tolerance, and says whether that
- * happened. With `curvature` and no `l1`, length is measured in its inverse.
+ * happened. With a `factor`, length is measured in the inverse of the curvature.
  */
 bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *point, history *log);
 

@@ -27,6 +27,30 @@ test_logreg_agrees_with_newtons_method() {
     reference predicted classes 2000 plain.h5 predicted.h5
 }
 
+# The powers of a year span the same models as those of its distance from 2015, which are easy.
+test_nearly_dependent_features_reach_the_optimum() {
+    awk 'BEGIN {
+        print "label,year,square,cube,copy,u,u2,u3,odd,even"
+        for (row = 0; row < 2000; row++) {
+            u = row % 11 - 5; year = 2015 + u
+            printf "%d,%d,%d,%.0f,%d,%d,%d,%d,%d,%d\n", row * 37 % 101 < 50 + u ^ 3 - 18 * u,
+                year, year ^ 2, year ^ 3, year, u, u ^ 2, u ^ 3, row % 2, 1 - row % 2
+        }
+    }' >in.csv
+    local job
+    for job in logreg linreg; do
+        rankfold run $job --features u,u2,u3,odd in.csv -o easy.h5 --overwrite
+        rankfold run $job --features year,copy,square,cube,odd,even in.csv -o $job.h5 2>notes.log
+        prints $'copy\neven' sed -n "s/.*feature '\(.*\)' was set aside.*/\1/p" notes.log
+        if grep converge notes.log; then die "$job did not converge"; fi
+        rankfold run predict --model easy.h5 in.csv -o easy.txt --overwrite
+        rankfold run predict --model $job.h5 in.csv -o hard.txt --overwrite
+        paste easy.txt hard.txt | awk '($NF - $(NF / 2)) ^ 2 > 1e-8 { exit 1 }' ||
+            die "$job stopped short of the optimum"
+        same_everywhere $job.h5 $job --features year,copy,square,cube,odd,even in.csv
+    done
+}
+
 test_logreg_on_sparse_rows() {
     reference make classes 2000 in.svm
     rankfold run logreg --reg 0.01 in.svm -o model.h5
