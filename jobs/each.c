@@ -92,6 +92,34 @@ static void emit_results(rf_task *task)
     spool_clear(results);
 }
 
+/* The ways of other tools to place an item would run here too, and quietly do something else. */
+static void check_placement(rf_task *task, const char *typed)
+{
+    const bool has_function = strstr(typed, "()") != NULL;
+    char quote = '\0';
+    for (const char *at = typed; *at != '\0'; at++) {
+        const bool starts_word = quote == '\0' && (at == typed || strchr(" \t\n;", at[-1]) != NULL);
+        if (starts_word && *at == '#') {
+            at += strcspn(at, "\n");
+            if (at[strspn(at, " \t\r\n")] == '\0')
+                rf_fail_usage(
+                    task, "--command cannot end in a comment, since the item is its last argument");
+        } else if (*at == '\\' && quote != '\'' && at[1] != '\0') {
+            at++;
+        } else if (*at == quote) {
+            quote = '\0';
+        } else if (quote == '\0' && (*at == '"' || *at == '\'')) {
+            quote = *at;
+        } else if (!has_function && ((quote == '\0' && strncmp(at, "{}", 2) == 0) ||
+                                     (quote != '\'' && strncmp(at, "$1", 2) == 0))) {
+            rf_fail_usage(task,
+                          "--command has %.2s, but the item is added as its last argument; to put "
+                          "it elsewhere, define a function: 'f() { COMMAND \"$1\" ...; }; f'",
+                          at);
+        }
+    }
+}
+
 /* The command with "$@" behind it, which must be an argument and not a command of its own. */
 static const char *script_for(rf_task *task, const char *typed)
 {
@@ -103,6 +131,7 @@ static const char *script_for(rf_task *task, const char *typed)
     if (strchr(";&|", typed[size - 1]) != NULL && (size < 2 || typed[size - 2] != '\\'))
         rf_fail_usage(task, "--command cannot end in '%c', since the item is its last argument",
                       typed[size - 1]);
+    check_placement(task, typed);
     return rf_format(task, "%.*s \"$@\"", (int)size, typed);
 }
 

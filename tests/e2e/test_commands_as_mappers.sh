@@ -92,6 +92,11 @@ test_each_passes_items_as_arguments() {
         rows rankfold run each --command $'printf "<%s>"\n' in
     [[ ! -e hacked ]]
     fails 2 'cannot end in' rankfold run each --command 'true; ' in
+    fails 2 'cannot end in a comment' rankfold run each --command 'wc -l # count' in
+    fails 2 'define a function' rankfold run each --command 'cp {} {}.old' in
+    fails 2 'define a function' rankfold run each --command 'cat "$1" | wc -l' in
+    echo 'a b' >pair.txt
+    prints 'pair.txt,0,a' rows rankfold run each --command "awk '{} { print \$1 } # first'" pair.txt
 }
 
 test_each_keeps_input_order_and_reports_failures() {
