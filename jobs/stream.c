@@ -174,13 +174,33 @@ static void spool_pairs(rf_task *task, const rf_batch *in)
     }
 }
 
-static void run_reducer(rf_task *task)
+static void reduce_spooled(rf_task *task)
 {
     streaming *const job = rf_context(task);
-    if (spool_size(&job->input) == 0)
-        return;
     filter(task, job, "reducer", job->reducer);
     emit_pairs(task, &job->input, false);
+}
+
+static void run_reducer(rf_task *task)
+{
+    if (spool_size(&((streaming *)rf_context(task))->input) > 0)
+        reduce_spooled(task);
+}
+
+static void reduce_nothing(rf_task *task, const rf_batch *in)
+{
+    (void)in;
+    reduce_spooled(task);
+}
+
+/* A grand total of no pairs is still a total. One placeholder row makes one rank work it out. */
+static rf_stage stage_without_pairs(rf_task *task, const rf_table *tables)
+{
+    const rf_column placeholder = {.type = RF_INT, .values = &(int64_t){0}};
+    return (rf_stage){.name = "reduce",
+                      .data = rf_keep(task, "part int", &(rf_batch){1, 1, &placeholder}),
+                      .map = reduce_nothing,
+                      .tables = tables};
 }
 
 static void drive(rf_task *task)
@@ -212,13 +232,14 @@ static void drive(rf_task *task)
         &pairs);
     rf_data *result = pairs;
     if (reduces) {
-        rf_run(task,
-               &(rf_stage){.name = "reduce",
+        rf_stage reduce = {.name = "reduce",
                            .data = pairs,
                            .map = spool_pairs,
                            .end = run_reducer,
-                           .tables = in_order},
-               &result);
+                           .tables = in_order};
+        if (job->one_reducer && rf_data_rows(task, pairs) == 0)
+            reduce = stage_without_pairs(task, in_order);
+        rf_run(task, &reduce, &result);
         rf_release(task, pairs);
     }
     rf_publish(task, "result", result);

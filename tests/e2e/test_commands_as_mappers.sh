@@ -51,6 +51,7 @@ test_stream_keeps_lines_as_they_are() {
     prints 5, rows ranks 3 run stream --reducer 'wc -l' --one-reducer --chunk-size 1 in.txt
     : >empty.txt
     prints key,value rankfold run stream --mapper false --reducer false empty.txt -o -
+    prints 0, rows ranks 3 run stream --mapper true --reducer 'wc -l' --one-reducer in.txt
 }
 
 test_stream_never_deadlocks() {
