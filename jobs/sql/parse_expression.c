@@ -176,8 +176,9 @@ static node *parse_call(cursor *in, const token *name)
     call->distinct = accept(in, "distinct");
     if (!call->distinct)
         accept(in, "all");
-    const bool counts_rows = same_name(name->text, "count") && !call->distinct && accept(in, "*");
-    if (!counts_rows && !token_is(in->next, ")"))
+    /* f(*) is f(), so that a misspelt count(*) is reported as an unknown function. */
+    const bool star = !call->distinct && accept(in, "*");
+    if (!star && !token_is(in->next, ")"))
         parse_arguments(in, call);
     if (same_name(name->text, "substring") && call->arguments.count == 1 && accept(in, "from")) {
         add_argument(in, call, parse_expression(in));

@@ -156,6 +156,7 @@ test_mistakes_are_placed() {
     fails 1 'no column makr; did you mean maker' sql "SELECT makr FROM 'sales.csv', 'makers.csv'"
     fails 1 'more than one table has a column item' sql "SELECT item FROM 'sales.csv', 'makers.csv'"
     fails 1 'did you mean upper' sql "SELECT uper('a')"
+    fails 1 'did you mean count' sql "SELECT cout(*) FROM 'sales.csv'"
     fails 1 'qty must be in GROUP BY' sql "SELECT item, qty FROM 'sales.csv' GROUP BY item"
     fails 1 'WHERE cannot hold an aggregate' sql "SELECT 1 FROM 'sales.csv' WHERE count(*) > 1"
     fails 1 'sales.csv.*6.*ln is not defined for -2' sql "SELECT ln(qty) FROM 'sales.csv' WHERE id > 1"
