@@ -86,14 +86,21 @@ static rf_text without_spaces(rf_text text)
     return text;
 }
 
+static bool is_spelt(rf_text text, const char *word)
+{
+    return strlen(word) == text.size && strncasecmp(word, text.data, text.size) == 0;
+}
+
 static void unreadable(const call *c, size_t row, rf_text text)
 {
     size_t shown = text.size < SHOWN_BYTES ? text.size : SHOWN_BYTES;
     while (shown > 0 && shown < text.size && continues_character(text.data[shown]))
         shown--;
-    if ((c->expr->detail & LENIENT) == 0)
-        fail_call(c, row, "'%.*s' is not a %s; TRY_CAST gives NULL for such text", (int)shown,
-                  text.data, type_label(c->expr->type));
+    if ((c->expr->detail & LENIENT) != 0)
+        return;
+    const bool truth = is_spelt(text, "true") || is_spelt(text, "false");
+    fail_call(c, row, "'%.*s' is not a %s; %s", (int)shown, text.data, type_label(c->expr->type),
+              truth ? "cast it to BOOLEAN first" : "TRY_CAST gives NULL for such text");
 }
 
 static int64_t read_bool(const call *c, size_t row, rf_text text)
@@ -101,8 +108,7 @@ static int64_t read_bool(const call *c, size_t row, rf_text text)
     static const char *const SPELLINGS[] = {"false", "true", "f", "t", "no",
                                             "yes",   "n",    "y", "0", "1"};
     for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++)
-        if (strlen(SPELLINGS[i]) == text.size &&
-            strncasecmp(SPELLINGS[i], text.data, text.size) == 0)
+        if (is_spelt(text, SPELLINGS[i]))
             return (int64_t)i % 2;
     unreadable(c, row, text);
     return RF_MISSING_INT;

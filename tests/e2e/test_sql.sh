@@ -22,6 +22,7 @@ test_arithmetic() {
         2.5::INT, 2.5e0::INT, round(-35, -1), round(1.005, 2)"
     fails 1 'too large for an integer' sql "SELECT 9223372036854775807 + 1"
     fails 1 'sqrt is not defined for -1' sql "SELECT sqrt(-1)"
+    fails 1 'cast it to BOOLEAN first' sql "SELECT 'True'::INT"
     prints 1, values "CASE WHEN FALSE THEN sqrt(-1)::INT ELSE 1 END, TRY_CAST('x' AS INT)"
 }
 
