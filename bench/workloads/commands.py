@@ -43,7 +43,8 @@ def uneven_tasks(bench: Bench, folder: Path) -> Sequence[Finding]:
     lengths = [round(seeded.expovariate(1 / MEAN_TASK_SECONDS), 3) for _ in range(TASKS)]
     path = folder / "lengths.txt"
     path.write_text("".join(f"{length}\n" for length in lengths))
-    seconds = run_ours(bench, ["each", "--lines", "--command", "sleep", path], [], folder / "out.h5")
+    arguments = ["--lines", "--command", "sleep"]
+    seconds = run_ours(bench, ["each", *arguments, path], [], folder / "out.h5")
     excess = seconds / max(sum(lengths) / bench.cores, *lengths) - 1
     return [Finding(f"each: {TASKS} tasks of uneven length, over the ideal time", f"{excess:.1%}",
                     "within 10%", excess <= 0.1)]

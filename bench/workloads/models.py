@@ -1,4 +1,4 @@
-"""From a CSV file to a model, against scikit-learn and Spark MLlib, at a loss no worse than theirs."""
+"""From a CSV file to a model, against scikit-learn and Spark MLlib, at no worse a loss."""
 import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
