@@ -9,12 +9,12 @@ def flights(bench: Bench, share: float = 1, suffix: str = ".csv", **style: int) 
 
 
 def timeseries(bench: Bench, share: float = 1, **style: int) -> Path:
-    return bench.generated("timeseries", rows=bench.scaled(20e6 * share), **style)
+    return bench.generated("timeseries", ".csv", rows=bench.scaled(20e6 * share), **style)
 
 
 def groupby(bench: Bench, share: float = 1, **style: int) -> Path:
-    return bench.generated("groupby", rows=bench.scaled(20e6 * share), keys=bench.scaled(200e3),
-                           **style)
+    return bench.generated("groupby", ".csv", rows=bench.scaled(20e6 * share),
+                           keys=bench.scaled(200e3), **style)
 
 
 def reviews(bench: Bench, share: float = 1, suffix: str = ".csv", **style: int) -> Path:
