@@ -99,6 +99,20 @@ bool aggregates_parse(aggregate_plan *plan, const char *text, rf_schema key, rf_
 void aggregates_merge(const void *plan, void *into, const void *other);
 void parts_merge(const void *unused, void *into, const void *other);
 
+/* A part's tally, from the bytes after its row's key. */
+static inline uint32_t part_tally(const char *encoded)
+{
+    uint32_t number = 0;
+    memcpy(&number, encoded, sizeof number);
+    return __builtin_bswap32(number);
+}
+
+/* Where among `count` sorted values a quantile lies, from 0. */
+static inline double quantile_place(const aggregate *wanted, uint64_t count)
+{
+    return wanted->fraction * (double)(count - 1);
+}
+
 static inline key_part best_order(const tally *best)
 {
     return (key_part){.descending = best->kind == TALLY_LAST};

@@ -59,10 +59,9 @@ static const uint64_t *words_of(const evaluator *finisher, size_t number, size_t
     return finisher->state + kept->word + element * kept->words;
 }
 
-/* Where among its sorted values a quantile lies, from 0. */
 static double quantile_rank(const evaluator *finisher, const aggregate *wanted)
 {
-    return wanted->fraction * (double)(*words_of(finisher, wanted->count, 0) - 1);
+    return quantile_place(wanted, *words_of(finisher, wanted->count, 0));
 }
 
 static void note_outlier(evaluator *finisher, uint64_t number, const char *rest, int128 weight)
@@ -75,14 +74,15 @@ static void note_outlier(evaluator *finisher, uint64_t number, const char *rest,
     buffer_put(&finisher->outliers, &item, sizeof item);
 }
 
-/* A value that stands `count` times, after `before` smaller ones. */
+/* A value that stands after `before` smaller ones. For its weight, see condense.h. */
 static void note_value(evaluator *finisher, size_t index, const char *rest, uint64_t before,
-                       uint64_t count)
+                       int128 weight)
 {
+    const uint64_t count = (uint64_t)weight;
     const aggregate *const wanted = &finisher->plan->aggregates[index];
     from_parts *const gathered = &finisher->gathered[index];
     gathered->found = true;
-    gathered->distinct++;
+    gathered->distinct += 1 + (int64_t)(weight >> 64);
     if (wanted->kind == AGGREGATE_DISTINCT)
         return;
     const rf_type type = finisher->plan->tallies[wanted->main].type;
@@ -106,8 +106,7 @@ static bool at_part_of(const evaluator *finisher, rf_text key, uint32_t *number)
 {
     if (finisher->part == NULL || !key_starts_with(finisher->part->key, key))
         return false;
-    memcpy(number, finisher->part->key.data + key.size, sizeof *number);
-    *number = __builtin_bswap32(*number);
+    *number = part_tally(finisher->part->key.data + key.size);
     return true;
 }
 
@@ -128,7 +127,7 @@ static void read_tally_parts(evaluator *finisher, rf_text key, uint32_t number)
             note_outlier(finisher, number, rest, weight);
         for (size_t i = 0; i < user_count; i++) {
             if (kept->kind == TALLY_VALUES)
-                note_value(finisher, finisher->users[i], rest, before, (uint64_t)weight);
+                note_value(finisher, finisher->users[i], rest, before, weight);
             else
                 note_candidate(finisher, finisher->users[i], kept, rest);
         }

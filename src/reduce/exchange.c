@@ -73,7 +73,7 @@ static void shuffle(run_set *set, const splitter_list *splitters)
     free(peers);
 }
 
-static uint64_t total_bytes(const exchange_sets *moved)
+uint64_t exchange_bytes(const exchange_sets *moved)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < moved->count; i++)
@@ -81,13 +81,19 @@ static uint64_t total_bytes(const exchange_sets *moved)
     return comm_sum(bytes);
 }
 
+reduce_strategy exchange_strategy(const exchange_sets *moved, reduce_strategy asked)
+{
+    if (asked != REDUCE_AUTO)
+        return asked;
+    return exchange_bytes(moved) <= MAX(TREE_BYTES, (size_t)comm_size() * TREE_BYTES_A_RANK)
+               ? REDUCE_TREE
+               : REDUCE_SHUFFLE;
+}
+
 reduce_strategy exchange_runs(const exchange_sets *moved, reduce_strategy strategy)
 {
     const size_t ranks = (size_t)comm_size();
-    if (strategy == REDUCE_AUTO)
-        strategy = total_bytes(moved) <= MAX(TREE_BYTES, ranks * TREE_BYTES_A_RANK)
-                       ? REDUCE_TREE
-                       : REDUCE_SHUFFLE;
+    strategy = exchange_strategy(moved, strategy);
     if (ranks == 1)
         return strategy;
     if (strategy == REDUCE_TREE) {
@@ -97,7 +103,7 @@ reduce_strategy exchange_runs(const exchange_sets *moved, reduce_strategy strate
     }
     for (size_t i = 0; i < moved->count; i++)
         merge_down(&moved->sets[i], moved->rules[i], MAX(1, MOST_RECEIVED_RUNS / ranks));
-    splitter_list splitters = splitters_choose(moved, total_bytes(moved));
+    splitter_list splitters = splitters_choose(moved, exchange_bytes(moved));
     for (size_t i = 0; i < moved->count; i++)
         shuffle(&moved->sets[i], &splitters);
     splitters_free(&splitters);

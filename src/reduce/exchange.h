@@ -15,6 +15,10 @@ typedef struct {
     const void *context;
 } exchange_sets;
 
+/* Both collective: the sets' bytes over all ranks, and what REDUCE_AUTO comes to for them. */
+uint64_t exchange_bytes(const exchange_sets *moved);
+reduce_strategy exchange_strategy(const exchange_sets *moved, reduce_strategy asked);
+
 /* Collective. Returns the strategy that was used. */
 reduce_strategy exchange_runs(const exchange_sets *moved, reduce_strategy strategy);
 

@@ -2,7 +2,7 @@
 
 #include "comm/comm.h"
 
-enum { SAMPLES_A_RANK = 256 };
+enum { SAMPLES_A_RANK = 256, HOT_SAMPLES = SAMPLES_A_RANK / 8 };
 
 /* Any start of a group's key is a valid splitter, so long ones are cut. */
 #define LONGEST_SAMPLE ((size_t)1024)
@@ -54,12 +54,13 @@ static int by_key(const void *a, const void *b)
     return key_compare(*(const rf_text *)a, *(const rf_text *)b);
 }
 
-splitter_list splitters_choose(const exchange_sets *moved, uint64_t total_bytes)
+/* Rank 0 picks keys from all the samples, in order, for every rank. */
+static splitter_list pick_keys(const exchange_sets *moved, uint64_t total_bytes,
+                               void (*pick)(const rf_text *samples, size_t count, buffer *picked))
 {
-    const size_t ranks = (size_t)comm_size();
     buffer mine = {0};
     splitter_list samples = {0};
-    sample_runs(moved, total_bytes / (ranks * SAMPLES_A_RANK) + 1, &mine);
+    sample_runs(moved, total_bytes / ((size_t)comm_size() * SAMPLES_A_RANK) + 1, &mine);
     comm_gather(&mine, &samples.bytes);
     buffer_free(&mine);
 
@@ -67,15 +68,41 @@ splitter_list splitters_choose(const exchange_sets *moved, uint64_t total_bytes)
     list_keys(&samples);
     if (samples.count > 0) {
         qsort(samples.keys, samples.count, sizeof *samples.keys, by_key);
-        for (size_t rank = 1; rank < ranks; rank++) {
-            const rf_text key = samples.keys[samples.count * rank / ranks];
-            buffer_put_sized(&chosen.bytes, key.data, key.size);
-        }
+        pick(samples.keys, samples.count, &chosen.bytes);
     }
     splitters_free(&samples);
     comm_broadcast(&chosen.bytes, 0);
     list_keys(&chosen);
     return chosen;
+}
+
+static void pick_evenly(const rf_text *samples, size_t count, buffer *picked)
+{
+    const size_t ranks = (size_t)comm_size();
+    for (size_t rank = 1; rank < ranks; rank++) {
+        const rf_text key = samples[count * rank / ranks];
+        buffer_put_sized(picked, key.data, key.size);
+    }
+}
+
+static void pick_frequent(const rf_text *samples, size_t count, buffer *picked)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && key_compare(samples[end], samples[first]) == 0)
+            end++;
+        if (end - first >= HOT_SAMPLES && samples[first].size < LONGEST_SAMPLE)
+            buffer_put_sized(picked, samples[first].data, samples[first].size);
+    }
+}
+
+splitter_list splitters_choose(const exchange_sets *moved, uint64_t total_bytes)
+{
+    return pick_keys(moved, total_bytes, pick_evenly);
+}
+
+splitter_list splitters_hot_groups(const exchange_sets *moved, uint64_t total_bytes)
+{
+    return pick_keys(moved, total_bytes, pick_frequent);
 }
 
 void splitters_free(splitter_list *list)

@@ -1,7 +1,7 @@
 #include "run/reducing.h"
 
 #include "comm/comm.h"
-#include "reduce/exchange.h"
+#include "reduce/condense.h"
 #include "run/log.h"
 #include "run/progress.h"
 
@@ -54,13 +54,16 @@ static reduce_strategy exchange_table(const rf_task *task, collector *rows)
         plan->key_count > 0 || !table_has_positions(plan) || plan->declared.walk != NULL;
 
     reduce_strategy strategy = task->config->reduce;
+    const exchange_sets parts = {&rows->runs[PART_RUNS], &rules[PART_RUNS], 1, key_size, plan};
+    const bool shuffled = condense_hot_keys(&plan->aggregates, &parts, strategy);
     if (strategy == REDUCE_AUTO && by_key && plan->key_count == 0)
         strategy = REDUCE_TREE; /* one key cannot be shared out */
     else if (strategy == REDUCE_AUTO && task->job->external)
         strategy = REDUCE_SHUFFLE; /* the work to come may be far more than its bytes suggest */
     const size_t kinds = plan->kind == TABLE_AGGREGATED ? RUN_KINDS : 1;
-    return exchange_runs(&(exchange_sets){rows->runs, rules, kinds, by_key ? key_size : NULL, plan},
-                         strategy);
+    strategy = exchange_runs(
+        &(exchange_sets){rows->runs, rules, kinds, by_key ? key_size : NULL, plan}, strategy);
+    return shuffled ? REDUCE_SHUFFLE : strategy;
 }
 
 static void call_finish(void *argument)

@@ -201,3 +201,18 @@ test_a_huge_key_names_the_budget_that_holds_it() {
     prints $'median\n1.0\n2.0' rankfold run convert out.h5 --columns median -o - --quiet
     [[ -n ${SANITIZED:-} ]] || (($(recorded out.h5 ranks peak_memory) <= (169 + 64) << 20)) || die "past the budget"
 }
+
+test_the_values_of_a_hot_key_are_shared_out() {
+    awk 'BEGIN { print "k,x"; for (i = 1; i <= 150000; i++) print (i % 10 ? 500 : i % 1000) "," i * 48271 % 100003 }' >in.csv
+    local key job
+    for key in "k int" ""; do
+        job=("$TABLE" in.csv --key "$key" --values "x real" --quiet --overwrite --aggregates
+            "distinct(x), median(x), quantile(x, 0) as p0, quantile(x, 0.31) as p31, quantile(x, 1) as p100")
+        rankfold run "${job[@]}" -n 1 -o one.h5
+        ranks 4 run "${job[@]}" --chunk-size 9000 -o four.h5
+        same_result one.h5 four.h5
+        recorded four.h5 ranks bytes_received |
+            awk '{ all += $1; if ($1 > most) most = $1 } END { exit most > 0.45 * all }' ||
+            die "one rank took most of the values"
+    done
+}
