@@ -7,6 +7,7 @@ enum { LEAST_FAN_IN = 4, MOST_FAN_IN = 512 };
 typedef struct {
     run_cursor cursor;
     record item;
+    uint64_t start; /* its first 8 bytes as a number, which settle most matches with no branch */
     bool ended;
 } merge_source;
 
@@ -21,10 +22,23 @@ struct merger {
     record combined;
 };
 
+static inline void read_record(merge_source *source)
+{
+    source->ended = !run_next(&source->cursor, &source->item);
+    source->start = UINT64_MAX;
+    if (source->ended)
+        return;
+    /* Bytes past a short key can only order equal keys, since no key starts another. */
+    memcpy(&source->start, source->item.key.data, sizeof source->start);
+    source->start = __builtin_bswap64(source->start);
+}
+
 static inline bool precedes(const merger *merge, size_t a, size_t b)
 {
     const merge_source *const x = &merge->sources[a];
     const merge_source *const y = &merge->sources[b];
+    if (x->start != y->start)
+        return x->start < y->start;
     return !x->ended && (y->ended || key_compare(x->item.key, y->item.key) < 0);
 }
 
@@ -43,13 +57,13 @@ static void advance_winner(merger *merge)
 {
     size_t winner = merge->losers[0];
     merge_source *const source = &merge->sources[winner];
-    source->ended = !run_next(&source->cursor, &source->item);
+    read_record(source);
     __builtin_prefetch(source->cursor.next + 4 * (size_t)64);
     for (size_t node = (winner + merge->set.count) / 2; node > 0; node /= 2) {
         const size_t rival = merge->losers[node];
-        const bool rival_wins = precedes(merge, rival, winner);
-        merge->losers[node] = rival_wins ? winner : rival;
-        winner = rival_wins ? rival : winner;
+        const size_t swap = (rival ^ winner) & -(size_t)precedes(merge, rival, winner);
+        merge->losers[node] = rival ^ swap;
+        winner ^= swap;
     }
     merge->losers[0] = winner;
 }
@@ -66,7 +80,7 @@ static merger *open_all(run_set *set, merge_rule rule)
     for (size_t i = 0; i < merge->set.count; i++) {
         merge_source *const source = &merge->sources[i];
         source->cursor = (run_cursor){.records = &merge->set.runs[i], .consume = true};
-        source->ended = !run_next(&source->cursor, &source->item);
+        read_record(source);
     }
     if (merge->set.count > 0)
         merge->losers[0] = play_subtree(merge, 1);
