@@ -264,6 +264,10 @@ typedef struct {
     /* `map` is slow or acts on the outside world. It gets every core however small the input, and
      * never sees a record whose boundaries are still a guess. */
     bool external;
+
+    /* Optional. A checkpoint then knows the job by this text, not by its compiled code, and so
+     * outlives a rebuild. Change it whenever the job would emit anything else. */
+    const char *revision;
 } rf_job;
 
 #define RF_JOB(...) RF_API const rf_job rf_this_job = {.version = RF_VERSION, __VA_ARGS__}

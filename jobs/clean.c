@@ -133,6 +133,7 @@ static void drive(rf_task *task)
 }
 
 RF_JOB(.summary = "Add a column of cleaned text: lower-case words, less the noise",
+       .revision = "rankfold clean 1",
        .options = RF_OPTIONS(
            {.name = "column", .argument = "COL", .help = "the text to clean", .required = true},
            STOP_WORDS_OPTION),

@@ -84,6 +84,7 @@ static void drive(rf_task *task)
 }
 
 RF_JOB(.summary = "Copy rows to another format, in input order or sorted",
+       .revision = "rankfold convert 1",
        .options = RF_OPTIONS(
            {.name = "columns", .argument = "COL,...", .help = "keep these columns, in this order"},
            {.name = "sort",

@@ -171,7 +171,7 @@ static void drive(rf_task *task)
 }
 
 /* clang-format off */
-RF_JOB(.summary = "Run a command for each file or line, spread over the ranks",
+RF_JOB(.summary = "Run a command for each file or line, spread over the ranks", .revision = "rankfold each 1",
        .setup = setup, .teardown = teardown, .drive = drive, .external = true,
        .options = RF_OPTIONS(
            {.name = "command", .argument = "CMD", .required = true,

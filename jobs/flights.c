@@ -49,4 +49,5 @@ static void drive(rf_task *task)
         rf_publish(task, tables[i].name, results[i]);
 }
 
-RF_JOB(.summary = "Arrival delays by airport, by year and in all", .drive = drive);
+RF_JOB(.summary = "Arrival delays by airport, by year and in all", .revision = "rankfold flights 1",
+       .drive = drive);

@@ -69,4 +69,5 @@ static void drive(rf_task *task)
     rf_publish(task, "result", index);
 }
 
-RF_JOB(.summary = "List the files that hold each word", .drive = drive);
+RF_JOB(.summary = "List the files that hold each word", .revision = "rankfold index 1",
+       .drive = drive);

@@ -179,7 +179,8 @@ static void drive(rf_task *task)
     rf_publish(task, "result", result);
 }
 
-RF_JOB(.summary = "Apply a model from logreg, linreg or kmeans to each row", .drive = drive,
+RF_JOB(.summary = "Apply a model from logreg, linreg or kmeans to each row",
+       .revision = "rankfold predict 1", .drive = drive,
        .options = RF_OPTIONS({.name = "model",
                               .type = RF_OPTION_FILE,
                               .argument = "FILE.h5",

@@ -50,6 +50,7 @@ static void drive(rf_task *task)
 }
 
 RF_JOB(.summary = "Count, sum, mean, standard deviation, minimum and maximum of a column",
+       .revision = "rankfold stats 1",
        .options = RF_OPTIONS(
            {.name = "of", .argument = "COL", .help = "the column of numbers", .required = true},
            {.name = "by", .argument = "COL,...", .help = "give a row for each of these keys"}),

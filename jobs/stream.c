@@ -246,7 +246,7 @@ static void drive(rf_task *task)
 }
 
 /* clang-format off */
-RF_JOB(.summary = "Map and reduce with commands in any language, as Hadoop Streaming does",
+RF_JOB(.summary = "Map and reduce with commands in any language, as Hadoop Streaming does", .revision = "rankfold stream 1",
        .setup = setup, .teardown = teardown, .drive = drive, .external = true,
        .options = RF_OPTIONS(
            {.name = "mapper", .argument = "CMD",

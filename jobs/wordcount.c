@@ -81,6 +81,7 @@ static void drive(rf_task *task)
 }
 
 RF_JOB(.summary = "Count the words of text files, or of one column",
+       .revision = "rankfold wordcount 1",
        .options = RF_OPTIONS({.name = "column",
                               .argument = "COL",
                               .help = "read tables, and count the words of this column"},

@@ -104,4 +104,4 @@ static void drive(rf_task *task)
 
 RF_JOB(.summary =
            "Profile each column: type, counts, range, mean and the narrowest type that holds it",
-       .drive = drive);
+       .revision = "rankfold describe 1", .drive = drive);

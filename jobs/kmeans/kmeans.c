@@ -230,7 +230,7 @@ static void drive(rf_task *task)
 }
 
 /* clang-format off */
-RF_JOB(.summary = "Group rows into k clusters", .drive = drive,
+RF_JOB(.summary = "Group rows into k clusters", .revision = "rankfold kmeans 1", .drive = drive,
        .options = RF_OPTIONS(
            {.name = "k", .type = RF_OPTION_INT, .argument = "K", .help = "how many clusters",
             .required = true},

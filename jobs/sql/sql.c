@@ -56,7 +56,7 @@ static void drive(rf_task *task)
         run_plan(&all);
 }
 
-RF_JOB(.summary = "Answer SQL queries over files",
+RF_JOB(.summary = "Answer SQL queries over files", .revision = "rankfold sql 1",
        .options = RF_OPTIONS({.name = "query",
                               .argument = "QUERY",
                               .positional = true,

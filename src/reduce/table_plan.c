@@ -72,11 +72,6 @@ static bool plan_aggregates(table_plan *plan, rf_schema key, rf_schema values, a
     return true;
 }
 
-static void merge_user_states(const void *combiner, void *into, const void *other)
-{
-    ((const rf_combiner *)combiner)->merge(into, other);
-}
-
 static bool plan_combiner(table_plan *plan)
 {
     const rf_combiner *const combiner = plan->declared.combiner;
@@ -85,7 +80,6 @@ static bool plan_combiner(table_plan *plan)
         return fail("a combiner needs .state_size, .add, .merge and .finish");
     plan->kind = TABLE_COMBINED;
     plan->state_size = (combiner->state_size + 7) / 16 * 16 + 8; /* aligned for any type */
-    plan->rules[RECORD_RUNS] = (merge_rule){.combine = merge_user_states, .context = combiner};
     return true;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     size_t part_count;
     aggregate_plan aggregates;
     size_t state_size;
-    merge_rule rules[RUN_KINDS];
+    merge_rule rules[RUN_KINDS]; /* for a user's combiner, the caller sets them */
 } table_plan;
 
 /* The plan lives in the arena, and must not move. */

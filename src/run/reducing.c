@@ -24,8 +24,6 @@ static void sort_everything(void *argument)
     }
 }
 
-/* A user's `merge` may crash in the middle of an exchange, which this rank must still see through.
- */
 typedef struct {
     const table_plan *plan;
     void *into;
@@ -44,12 +42,16 @@ static void merge_under_guard(const void *plan, void *into, const void *other)
         task_guard(task_current(), IN_REDUCER, call_merge, &(guarded_merge){plan, into, other});
 }
 
+void guard_user_merges(table_plan *plan)
+{
+    if (plan->kind == TABLE_COMBINED)
+        plan->rules[RECORD_RUNS] = (merge_rule){.combine = merge_under_guard, .context = plan};
+}
+
 static reduce_strategy exchange_table(const rf_task *task, collector *rows)
 {
     const table_plan *const plan = rows->plan;
-    merge_rule rules[RUN_KINDS] = {plan->rules[RECORD_RUNS], plan->rules[PART_RUNS]};
-    if (plan->kind == TABLE_COMBINED)
-        rules[RECORD_RUNS] = (merge_rule){.combine = merge_under_guard, .context = plan};
+    const merge_rule *const rules = plan->rules;
     const bool by_key =
         plan->key_count > 0 || !table_has_positions(plan) || plan->declared.walk != NULL;
 

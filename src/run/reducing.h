@@ -16,6 +16,10 @@ typedef struct reducing {
     bool makes_empty_row;
 } reducing;
 
+/* A user's `merge` may fail or crash in the middle of a save or an exchange, which this rank must
+ * still see through. */
+void guard_user_merges(table_plan *plan);
+
 /* Fills `results`, one for each of the mapper's tables, and names how the ranks combined them.
  * Collective. */
 bool reduce_tables(mapper *work, rf_data *const *results, const char **strategy);

@@ -58,9 +58,11 @@ static bool plan_tables(stage_run *work)
 
     work->keeps_bad_rows = stage->input != NULL && stage->input->options.skip_bad_rows;
     work->plans = arena_alloc(pool, (work->table_count + 1) * sizeof(table_plan));
-    for (size_t i = 0; i < work->table_count; i++)
+    for (size_t i = 0; i < work->table_count; i++) {
         if (!table_plan_parse(&work->plans[i], &stage->tables[i], pool))
             return false;
+        guard_user_merges(&work->plans[i]);
+    }
     return !work->keeps_bad_rows || table_plan_parse(&work->plans[work->table_count],
                                                      &(rf_table){.values = BAD_ROW_COLUMNS}, pool);
 }

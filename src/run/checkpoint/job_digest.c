@@ -1,7 +1,6 @@
 #include "run/checkpoint/job_digest.h"
 
 #include "base/digest.h"
-#include "base/version.h"
 
 #include <sys/stat.h>
 
@@ -39,8 +38,9 @@ static void digest_reading(uint64_t *digest, const read_options *reading)
 
 uint64_t job_digest(const run_config *config)
 {
-    uint64_t digest = config->plugin->fingerprint;
-    digest_string(&digest, RANKFOLD_VERSION);
+    const char *const revision = config->plugin->job->revision;
+    uint64_t digest = revision != NULL ? 0 : config->plugin->fingerprint;
+    digest_string(&digest, revision);
     const rf_option *const options = config->plugin->job->options;
     for (size_t i = 0; options != NULL && options[i].name != NULL; i++) {
         digest_string(&digest, config->job_options[i]);
