@@ -2,7 +2,8 @@
 
 bool group_rows(grouping *work, const key_table *table, void *const *states, size_t rows)
 {
-    if (table->count > rows / LEAST_ROWS_A_GROUP || table->entries.size > GROUPED_TABLE_BYTES)
+    if (table->count > MIN(rows / LEAST_ROWS_A_GROUP, MOST_GROUPS) ||
+        table->entries.size > GROUPED_TABLE_BYTES)
         return false;
     const uint64_t *const base = (const uint64_t *)table->entries.data;
     uint32_t *group_ends[MOST_GROUPS];

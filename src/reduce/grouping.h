@@ -5,7 +5,7 @@
 #include "reduce/folds.h"
 #include "reduce/key_table.h"
 
-enum { LEAST_ROWS_A_GROUP = 16, MOST_GROUPS = BATCH_ROWS / LEAST_ROWS_A_GROUP };
+enum { LEAST_ROWS_A_GROUP = 8, MOST_GROUPS = 64 };
 
 #define GROUPED_TABLE_BYTES (64 * KIB)
 #define GROUPED_ROWS (BATCH_ROWS + MOST_GROUPS * FOLD_LANES)

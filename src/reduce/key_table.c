@@ -10,6 +10,7 @@
 #define RARE_REPEATS 256 /* fewer than one key in so many */
 
 #define SHORT_ENTRY (sizeof(record_header) + KEY_STEP) /* without its state */
+#define CACHE_LINE ((size_t)64)
 #define CACHED_BYTES (256 * KIB)
 #define SEARCH_AHEAD ((size_t)24)
 
@@ -167,7 +168,8 @@ ALWAYS_INLINE void *settle(table_view in, rf_text key, char *entry)
 ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **states, size_t count,
                                 size_t first, size_t end, bool at_edge)
 {
-    const size_t last_byte = SHORT_ENTRY + in.table->state_size - 1;
+    /* Every cache line of a usual entry, but only the first few of a long vector's. */
+    const size_t last_byte = MIN(in.table->entries.size / in.table->count, 4 * CACHE_LINE) - 1;
     for (size_t i = first; i < end; i++) {
         if (!at_edge || i < count) {
             const uint64_t hash = key_hash(keys[i]);
@@ -178,7 +180,8 @@ ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **state
         if (!at_edge || second < count) {
             char *const entry = states[second] =
                 likely_entry(in, (uint32_t)(uintptr_t)states[second]);
-            __builtin_prefetch(entry);
+            for (size_t at = 0; at < last_byte; at += CACHE_LINE)
+                __builtin_prefetch(entry + at);
             __builtin_prefetch(entry + last_byte);
         }
         const size_t third = second - SEARCH_AHEAD;
@@ -276,7 +279,7 @@ static sort_item *sorted_entries(key_table *table, size_t tie_size)
 static void put_sorted(const sort_item *items, size_t count, merge_rule rule, run *into,
                        buffer *last_key)
 {
-    enum { AHEAD = 16, CACHE_LINE = 64 };
+    enum { AHEAD = 16 };
     uint64_t kept = 0;
     for (size_t i = 0; i < count;) {
         if (i + AHEAD < count) {
