@@ -12,7 +12,7 @@
 #define SHORT_ENTRY (sizeof(record_header) + KEY_STEP) /* without its state */
 #define CACHE_LINE ((size_t)64)
 #define CACHED_BYTES (256 * KIB)
-#define SEARCH_AHEAD ((size_t)24)
+#define SEARCH_AHEAD ((size_t)10)
 
 /* At offset 0 stands an entry that equals no key, so that a miss needs no branch. Its size aligns
  * larger states to 16, and keeps the entries of a plain count inside cache lines. */
