@@ -242,15 +242,16 @@ test_watch_follows_the_input_until_stopped() {
     is_fresh
 }
 
+# with_job SUMMARY REVISION: prints how many bytes the run took from its checkpoint.
+with_job() {
+    echo "#include <rankfold.h>
+        RF_JOB(.summary = \"$1\", .revision = \"$2\", .reads = \"x int\", .reduce = \"sum(int)\");" >job.c
+    rankfold run job.c in.csv --incremental -o out.h5 --quiet
+    rankfold run convert out.h5 --table /run/counters -o - --quiet | awk -F, '
+        $1 == "bytes_resumed" { bytes = $2 } END { print bytes + 0 }'
+}
+
 test_a_revision_keeps_the_state_through_a_rebuild() {
-    # with_job SUMMARY REVISION: prints how many bytes the run took from its checkpoint.
-    with_job() {
-        echo "#include <rankfold.h>
-            RF_JOB(.summary = \"$1\", .revision = \"$2\", .reads = \"x int\", .reduce = \"sum(int)\");" >job.c
-        rankfold run job.c in.csv --incremental -o out.h5 --quiet
-        rankfold run convert out.h5 --table /run/counters -o - --quiet | awk -F, '
-            $1 == "bytes_resumed" { bytes = $2 } END { print bytes + 0 }'
-    }
     printf 'x\n1\n2\n' >in.csv
     prints 0 with_job first 1
     prints 6 with_job rebuilt 1
