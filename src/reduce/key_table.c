@@ -12,7 +12,9 @@
 #define SHORT_ENTRY (sizeof(record_header) + KEY_STEP) /* without its state */
 #define CACHE_LINE ((size_t)64)
 #define CACHED_BYTES (256 * KIB)
-#define SEARCH_AHEAD ((size_t)10)
+#define SEARCH_AHEAD ((size_t)48)
+#define BUCKET ((size_t)4) /* slots that a search looks at together, in one cache line */
+#define NEXT_HASH UINT32_C(0x9e3779b1) /* the step from a hash that another key has taken */
 
 /* At offset 0 stands an entry that equals no key, so that a miss needs no branch. Its size aligns
  * larger states to 16, and keeps the entries of a plain count inside cache lines. */
@@ -84,7 +86,7 @@ static inline void *add_entry(key_table *table, rf_text key)
 }
 
 typedef struct {
-    uint32_t hash;
+    uint32_t hash;  /* no two slots have the same */
     uint32_t entry; /* its offset in words; 0 in an empty slot */
 } slot;
 
@@ -106,12 +108,10 @@ static void reserve_slots(key_table *table, size_t keys)
         count *= 2;
     if (count == table->slot_count)
         return;
-    /* A home's neighbour is always read, for which the buffer's padding has an empty slot. */
     buffer grown = {0};
-    slot *const slots =
-        memset(huge_reserve(&grown, count * sizeof(slot)), 0, (count + 1) * sizeof(slot));
+    slot *const slots = memset(huge_reserve(&grown, count * sizeof(slot)), 0, count * sizeof(slot));
     for (const slot *old = slots_of(table); table->slot_count > 0; old++, table->slot_count--) {
-        size_t at = old->hash & (count - 1);
+        size_t at = old->hash & (count - BUCKET);
         while (old->entry != 0 && slots[at].entry != 0)
             at = (at + 1) & (count - 1);
         if (old->entry != 0)
@@ -125,12 +125,18 @@ static void reserve_slots(key_table *table, size_t keys)
 __attribute__((noinline)) static void *probe(key_table *table, rf_text key, bool add)
 {
     slot *const slots = slots_of(table);
-    const uint32_t hash = (uint32_t)key_hash(key);
-    size_t at = hash & (table->slot_count - 1);
-    for (; slots[at].entry != 0; at = (at + 1) & (table->slot_count - 1)) {
+    uint32_t hash = (uint32_t)key_hash(key);
+    size_t at = hash & (table->slot_count - BUCKET);
+    while (slots[at].entry != 0) {
         char *const entry = table->entries.data + slots[at].entry * WORD;
-        if (slots[at].hash == hash && entry_has_key(entry, key))
+        if (slots[at].hash != hash) {
+            at = (at + 1) & (table->slot_count - 1);
+        } else if (entry_has_key(entry, key)) {
             return state_of(entry, key);
+        } else {
+            hash += NEXT_HASH;
+            at = hash & (table->slot_count - BUCKET);
+        }
     }
     if (!add)
         return NULL;
@@ -147,11 +153,16 @@ typedef struct {
     char *entries;
 } table_view;
 
-/* The entry that the key's home slot, or else its neighbour, points to. */
+/* The entry that has this hash in the key's home bucket, else the dummy. It takes no branch. */
 ALWAYS_INLINE char *likely_entry(table_view in, uint32_t hash)
 {
-    const slot *const home = &in.slots[hash & in.slot_mask];
-    return in.entries + home[home->hash != hash].entry * WORD;
+    typedef uint32_t two_slots __attribute__((vector_size(2 * sizeof(slot))));
+    typedef uint64_t two_words __attribute__((vector_size(sizeof(two_slots))));
+    two_slots pairs[BUCKET / 2];
+    memcpy(pairs, &in.slots[hash & in.slot_mask], sizeof pairs);
+    const two_words found = ((two_words)(pairs[0] == hash) & (two_words)pairs[0] >> 32) |
+                            ((two_words)(pairs[1] == hash) & (two_words)pairs[1] >> 32);
+    return in.entries + (found[0] | found[1]) * WORD;
 }
 
 ALWAYS_INLINE void *settle(table_view in, rf_text key, char *entry)
@@ -194,7 +205,8 @@ static void search(key_table *table, const key_list *list, void **states, bool a
 {
     const rf_text *const keys = list->keys;
     const size_t count = list->count;
-    const table_view in = {table, add, slots_of(table), table->slot_count - 1, table->entries.data};
+    const table_view in = {table, add, slots_of(table), table->slot_count - BUCKET,
+ table->entries.data};
     if (table->entries.size <= CACHED_BYTES || count < 2 * SEARCH_AHEAD) {
         for (size_t i = 0; i < count; i++)
             states[i] = settle(in, keys[i], likely_entry(in, (uint32_t)key_hash(keys[i])));
