@@ -1,5 +1,6 @@
 #include "base/cpu.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,8 +8,11 @@ cpu_level cpu_widest(void)
 {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-        __builtin_cpu_supports("pclmul"))
-        return __builtin_cpu_supports("avx512bw") ? CPU_AVX512 : CPU_AVX2;
+        __builtin_cpu_supports("fma") && __builtin_cpu_supports("pclmul")) {
+        const bool wide = __builtin_cpu_supports("avx512bw") &&
+                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+        return wide ? CPU_AVX512 : CPU_AVX2;
+    }
 #endif
     return CPU_PORTABLE;
 }

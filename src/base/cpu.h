@@ -5,8 +5,9 @@
 typedef enum { CPU_PORTABLE, CPU_AVX2, CPU_AVX512 } cpu_level;
 
 #if defined(__x86_64__)
-#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
-#define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt,avx512f,avx512bw")))
+#define TARGET_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,pclmul,popcnt")))
+#define TARGET_AVX512                                                                              \
+    __attribute__((target("avx2,fma,bmi,bmi2,pclmul,popcnt,avx512bw,avx512dq,avx512vl")))
 /* For plain loops that the compiler vectorises; the loader picks the version. */
 #define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
 #else

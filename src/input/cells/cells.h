@@ -24,7 +24,7 @@ uint32_t read_cell(rf_text cell, const reading *how, const read_options *options
 /* Only the kinds, for a cell that is not being converted. */
 uint32_t classify_cell(rf_text cell, const read_options *options);
 
-enum { PLAIN_LANES = 4 };
+enum { PLAIN_LANES = 8 };
 
 typedef struct {
     const rf_text *cells; /* RF_PADDING bytes can be read on either side of each */
@@ -36,6 +36,7 @@ typedef struct {
 
 /* As read_cell, but much faster, for the cells that are spelled in the plainest way. */
 uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level level);
+uint32_t read_numbers_with_avx512(plain_column *column, const reading *how); /* for it alone */
 
 /* Whether --null names this text. */
 bool is_named_null(rf_text cell, const read_options *options);
