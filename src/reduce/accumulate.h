@@ -16,4 +16,7 @@ void accumulator_destroy(accumulator *adder);
 void accumulate(accumulator *adder, const rf_batch *batch, const rf_text *keys,
                 void *const *states);
 
+/* Before the states are read: adds the rows that `accumulate` has held back. Takes NULL. */
+void accumulator_settle(accumulator *adder);
+
 #endif

@@ -20,6 +20,7 @@ void collector_init(collector *rows, const table_plan *plan)
 
 void collector_shrink(collector *rows)
 {
+    recent_keys_free(&rows->recent);
     for (size_t kind = 0; kind < RUN_KINDS; kind++)
         key_table_free(&rows->tables[kind]);
 }
@@ -46,6 +47,8 @@ size_t collector_bytes(const collector *rows)
 static void drain(collector *rows, size_t kind)
 {
     run sorted = {0};
+    accumulator_settle(rows->adder);
+    recent_keys_free(&rows->recent);
     const size_t tie_size = rows->plan->kind == TABLE_SORTED ? POSITION_SIZE : 0;
     key_table_drain(&rows->tables[kind], rows->plan->rules[kind], tie_size, &sorted, &rows->bound);
     run_set_add(&rows->runs[kind], &sorted);
@@ -117,13 +120,23 @@ static void prepare_user_state(collector *rows)
     combiner->init((void *)table->initial);
 }
 
+static void find_states(collector *rows, const rf_batch *batch, void **states)
+{
+    const table_plan *const plan = rows->plan;
+    key_table *const table = &rows->tables[RECORD_RUNS];
+    if (plan->part_count == 1 &&
+        recent_keys_find(&rows->recent, table, batch->columns, batch->rows, &rows->keys, states))
+        return;
+    keys_encode(&rows->keys, batch, plan->parts, plan->part_count, NULL);
+    keys_require_budget(&rows->keys);
+    key_table_find(table, &rows->keys, states);
+}
+
 static void add_combined(collector *rows, const rf_batch *batch)
 {
     void **const states = buffer_resize(&rows->states, batch->rows * sizeof *states);
     prepare_user_state(rows);
-    keys_encode(&rows->keys, batch, rows->plan->parts, rows->plan->part_count, NULL);
-    keys_require_budget(&rows->keys);
-    key_table_find(&rows->tables[RECORD_RUNS], &rows->keys, states);
+    find_states(rows, batch, states);
     if (rows->adder != NULL)
         accumulate(rows->adder, batch, rows->keys.keys, states);
     else

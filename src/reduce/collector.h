@@ -3,6 +3,7 @@
 #define REDUCE_COLLECTOR_H
 
 #include "reduce/accumulate.h"
+#include "reduce/recent_keys.h"
 #include "reduce/table_plan.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
 
     key_table tables[RUN_KINDS];
     accumulator *adder;
+    recent_keys recent;
     key_list keys;
     buffer states;
     buffer bound; /* under a limit, the key past which no row can make it */

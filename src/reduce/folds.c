@@ -9,6 +9,8 @@
 /* Values under 2^(e+1) round to multiples of 2^(e-41), so BATCH_ROWS of them add up within 53 bits.
  */
 #define HEADROOM 0x1p11
+#define ROUNDING 0x1p-53 /* the most that rounding changes a value, relative to its power of two   \
+                          */
 #define EXPONENT_BITS ((int64_t)2047 << 52)
 #define SPLITTER (0x1p27 + 1)
 
@@ -37,21 +39,27 @@ ALWAYS_INLINE double bound_of(const halves *bound)
     return MAX(MAX(powers[0], powers[1]), MAX(powers[2], powers[3]));
 }
 
+ALWAYS_INLINE bool any_nonzero(const masks *bits)
+{
+    return (((*bits)[0] | (*bits)[1] | (*bits)[2] | (*bits)[3]) & INT64_MAX) != 0;
+}
+
+/* The values are under twice `power`. */
 ALWAYS_INLINE void fold(folds *work, double *values, size_t count, double power)
 {
     while (power > 0) {
         const double constant = 1.5 * HEADROOM * power;
         reals sum = {0};
-        halves bound = {0};
+        masks left = {0};
         for (size_t i = 0; i < count; i += FOLD_LANES) {
             const reals rounded = (AT(values, i) + constant) - constant;
             const reals rest = AT(values, i) - rounded;
             sum += rounded;
             AT(values, i) = rest;
-            raise_bound(&bound, &rest);
+            left |= (masks)rest;
         }
         work->sums[work->count++] = (sum[0] + sum[1]) + (sum[2] + sum[3]);
-        power = bound_of(&bound);
+        power = any_nonzero(&left) ? power * HEADROOM * ROUNDING : 0;
     }
 }
 
@@ -71,29 +79,38 @@ ALWAYS_INLINE double clean(double *to, const double *from, size_t count)
     return (tiny[0] | tiny[1] | tiny[2] | tiny[3]) == 0 && power <= LARGEST ? power : NAN;
 }
 
-/* Dekker's product: x * y is exactly its rounded value plus an error that halves of x and y give.
+/* What rounding took from x * y. Without a fused multiply-add, halves of x and y give it (Dekker).
  */
-ALWAYS_INLINE void fold_products(folds *work, const double *y_values, size_t count, double power)
+ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, bool fused)
 {
-    halves error_bound = {0};
+    const reals x = *a, y = *b, product = x * y;
+    const reals x_top = x * SPLITTER - (x * SPLITTER - x);
+    const reals y_top = y * SPLITTER - (y * SPLITTER - y);
+    reals found = (((x_top * y_top - product) + x_top * (y - y_top)) + (x - x_top) * y_top) +
+                  (x - x_top) * (y - y_top);
+    for (size_t i = 0; fused && i < FOLD_LANES; i++)
+        found[i] = __builtin_fma(x[i], y[i], -product[i]);
+    *error = found;
+}
+
+ALWAYS_INLINE void fold_products(folds *work, const double *y_values, size_t count, double power,
+                                 bool fused)
+{
+    masks errors = {0};
     for (size_t i = 0; i < count; i += FOLD_LANES) {
         const reals x = AT(work->high, i);
         const reals y = AT(y_values, i);
-        const reals x_top = x * SPLITTER - (x * SPLITTER - x);
-        const reals y_top = y * SPLITTER - (y * SPLITTER - y);
-        const reals product = x * y;
-        const reals error =
-            (((x_top * y_top - product) + x_top * (y - y_top)) + (x - x_top) * y_top) +
-            (x - x_top) * (y - y_top);
-        AT(work->high, i) = product;
+        reals error;
+        product_error(&error, &x, &y, fused);
+        AT(work->high, i) = x * y;
         AT(work->low, i) = error;
-        raise_bound(&error_bound, &error);
+        errors |= (masks)error;
     }
     fold(work, work->high, count, power);
-    fold(work, work->low, count, bound_of(&error_bound));
+    fold(work, work->low, count, any_nonzero(&errors) ? power * ROUNDING : 0);
 }
 
-ALWAYS_INLINE bool fold_any(folds *work, const double *a, const double *b, size_t count)
+ALWAYS_INLINE bool fold_any(folds *work, const double *a, const double *b, size_t count, bool fused)
 {
     work->count = 0;
     const double a_power = clean(work->high, a, count);
@@ -103,16 +120,16 @@ ALWAYS_INLINE bool fold_any(folds *work, const double *a, const double *b, size_
     if (b == NULL)
         fold(work, work->high, count, a_power);
     else if (b == a)
-        fold_products(work, work->high, count, 2 * a_power * a_power);
+        fold_products(work, work->high, count, 2 * a_power * a_power, fused);
     else
-        fold_products(work, work->low, count, 2 * a_power * b_power);
+        fold_products(work, work->low, count, 2 * a_power * b_power, fused);
     return true;
 }
 
 #ifdef TARGET_AVX2
 TARGET_AVX2 static bool fold_with_avx2(folds *work, const double *a, const double *b, size_t count)
 {
-    return fold_any(work, a, b, count);
+    return fold_any(work, a, b, count, true);
 }
 #endif
 
@@ -122,5 +139,5 @@ bool fold_reals(folds *work, const double *a, const double *b, size_t count)
     if (work->wide)
         return fold_with_avx2(work, a, b, count);
 #endif
-    return fold_any(work, a, b, count);
+    return fold_any(work, a, b, count, false);
 }

@@ -19,27 +19,18 @@ bool group_rows(grouping *work, const key_table *table, void *const *states, siz
         *end = at + 1;
     }
     work->count = count;
-    for (size_t i = 0, start = 0; i < count; start += work->groups[i++].filled) {
-        const size_t size = *group_ends[i] - i * GROUPED_ROWS;
-        work->groups[i] = (row_group){work->rows + i * GROUPED_ROWS, size, start,
-                                      (size + FOLD_LANES - 1) / FOLD_LANES * FOLD_LANES};
+    for (size_t i = 0; i < count; i++) {
+        work->groups[i] =
+            (row_group){work->rows + i * GROUPED_ROWS, *group_ends[i] - i * GROUPED_ROWS};
         *group_ends[i] = 0;
     }
     return true;
 }
 
-void gather_groups(const grouping *work, const rf_column *column, void *into)
+void gather_group(row_group group, const rf_column *column, int64_t *into)
 {
-    const rf_value missing = missing_value(column->type);
     const char *const from = column->values;
-    for (size_t i = 0; i < work->count; i++) {
-        const row_group group = work->groups[i];
-        char *const to = (char *)into + group.start * sizeof(int64_t);
-        for (size_t lane = group.filled - FOLD_LANES; lane < group.filled; lane++)
-            memcpy(to + lane * sizeof(int64_t), &missing.integer, sizeof(int64_t));
 #pragma GCC unroll 4
-        for (size_t row = 0; row < group.count; row++)
-            memcpy(to + row * sizeof(int64_t), from + group.rows[row] * sizeof(int64_t),
-                   sizeof(int64_t));
-    }
+    for (size_t row = 0; row < group.count; row++)
+        memcpy(into + row, from + group.rows[row] * sizeof(int64_t), sizeof(int64_t));
 }
