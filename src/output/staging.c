@@ -57,7 +57,9 @@ void start_writeback(int descriptor, uint64_t *pending, size_t written)
     *pending += written;
     if (*pending >= WRITEBACK_SIZE) {
         *pending = 0;
-        sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        /* This also frees the pages that have reached the disk. The next writes reuse them, which
+         * is faster than taking fresh ones, and leaves the input in the cache. */
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
     }
 }
 
