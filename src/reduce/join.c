@@ -5,7 +5,7 @@
 
 enum { LEFT, RIGHT, SIDES };
 
-#define RIGHT_BYTES_A_PARTITION (256 * KIB)
+#define RIGHT_BYTES_A_PARTITION (512 * KIB)
 #define LEFT_BYTES_A_PARTITION (8 * MIB)
 #define MOST_PARTITIONS ((uint64_t)1 << 24)
 
