@@ -136,7 +136,11 @@ static void put_command(buffer *script, const batch_run *run, bool array)
                           "run=$!\n"
                           "while kill -0 \"$run\" 2>/dev/null; do wait \"$run\"; done\n"
                           "wait \"$run\"\n"
-                          "status=$?\n");
+                          "status=$?\n"
+                          "# srun can report success when no task started.\n"
+                          "((status != 0)) || test -e");
+    put_path(script, run->output, array);
+    buffer_printf(script, " || status=1\n");
 }
 
 static void put_clean_up(buffer *script, const char *snapshot, bool array)

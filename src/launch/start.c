@@ -38,6 +38,17 @@ static void prepare_mpirun(int32_t ranks)
         library_default("mpi_yield_when_idle", "1");
 }
 
+/* A requeued job numbers its steps from 0 again, and PMIx cannot start under the number of a step
+ * that was killed: its socket is still there. So each restart passes over those already used. */
+static void skip_earlier_steps(void)
+{
+    buffer printed = {0};
+    for (int64_t left = environment_number("SLURM_RESTART_COUNT", 0); left > 0; left--)
+        process_run(STRINGS("srun", "--mpi=none", "--nodes=1", "--ntasks=1", "--quiet", "true"),
+                    (process_options){.hide_errors = true}, &printed);
+    buffer_free(&printed);
+}
+
 /* mpirun is the default inside Slurm too: it always matches the library, and srun may not. */
 static bool add_launcher(string_list *command, int32_t ranks)
 {
@@ -51,6 +62,7 @@ static bool add_launcher(string_list *command, int32_t ranks)
         wanted = mpirun == NULL && in_slurm ? "srun" : "mpirun";
 
     if (strcmp(wanted, "srun") == 0 && in_slurm) {
+        skip_earlier_steps();
         strings_add_all(command, STRINGS("srun", "--mpi=pmix", "--export=ALL", "--kill-on-bad-exit",
                                          "--quiet"));
         if (ranks > allocation_tasks())

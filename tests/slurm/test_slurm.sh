@@ -56,6 +56,12 @@ submit_gated() {
     await test -e waiting
 }
 
+restart_now() {
+    # Slurm refuses to start a job again in the second that it revoked its credentials.
+    sleep 2
+    scontrol update job="$1" StartTime=now
+}
+
 resumes_after_warning() {
     local id
     id=$(submit_gated --launcher "$1" "${TWO_NODES[@]}")
@@ -64,9 +70,7 @@ resumes_after_warning() {
     [[ -d there.h5.ckpt && ! -e there.h5 ]] || die "no checkpoint: $(cat slurm-*.out)"
     mv mapped mapped-before
     touch gate
-    # Slurm refuses to start a job again in the second that it revoked its credentials.
-    sleep 2
-    scontrol update job="$id" StartTime=now
+    restart_now "$id"
     ends_as COMPLETED "$id"
     prints 1 job_field "$id" Restarts
     prints '' echo "$(cut -d ' ' -f 1 mapped-before mapped | sort | uniq -d)"
@@ -82,6 +86,18 @@ test_requeue_by_mpirun() {
 
 test_requeue_by_srun() {
     resumes_after_warning srun
+}
+
+# Slurm leaves such a socket behind when it kills a step.
+test_requeue_past_a_stale_pmix_socket() {
+    local id
+    id=$(submit_gated --launcher srun "${TWO_NODES[@]}")
+    scancel --batch --signal=USR1 "$id"
+    await in_state "$id" PENDING
+    touch gate "${SLURM_CONF%/*}"/node{1,2}/"stepd.slurm.pmix.$id.0"
+    restart_now "$id"
+    ends_as COMPLETED "$id"
+    on_ranks 4 there.h5
 }
 
 test_cancelled_job_stays_cancelled() {
