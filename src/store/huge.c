@@ -2,9 +2,7 @@
 
 #include "base/memory.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
 
@@ -57,16 +55,4 @@ void huge_free(buffer *bytes)
     else
         free(bytes->data);
     *bytes = (buffer){0};
-}
-
-void huge_advise_heap(char *from)
-{
-    static uintptr_t advised_end;
-    const uintptr_t end = (uintptr_t)sbrk(0);
-    from -= (uintptr_t)from % (size_t)getpagesize();
-    if (end > advised_end && (uintptr_t)from < end) {
-        mallopt(M_TOP_PAD, (int)(4 * HUGE_PAGE)); /* so that it grows by whole ones */
-        madvise(from, end - (uintptr_t)from, MADV_HUGEPAGE);
-    }
-    advised_end = end;
 }

@@ -16,7 +16,4 @@ static inline char *huge_reserve(buffer *bytes, size_t more)
 
 void huge_free(buffer *bytes);
 
-/* Asks for huge pages in the heap too, from a new allocation to the heap's end. */
-void huge_advise_heap(char *from);
-
 #endif

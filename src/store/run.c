@@ -2,12 +2,9 @@
 
 #include "base/error.h"
 #include "store/budget.h"
-#include "store/huge.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define WORTH_HUGE_PAGES (16 * MIB)
 
 static uint64_t resident_bytes;
 
@@ -53,8 +50,6 @@ void run_make_room(run *to, size_t size)
     end_block(to);
     const bool is_new = to->open.data == NULL;
     buffer_reserve(&to->open, MAX(size, RUN_BLOCK_SIZE));
-    if (is_new && resident_bytes >= WORTH_HUGE_PAGES)
-        huge_advise_heap(to->open.data);
     if (is_new && to->block_count > 0)
         touch_pages(to->open.data, to->open.capacity);
 }
