@@ -1,4 +1,5 @@
 """Timing whole processes, with their inputs in the page cache."""
+import os
 import statistics
 import subprocess
 import sys
@@ -21,6 +22,7 @@ def files_of(paths: Sequence[Path]) -> list[Path]:
 
 def warm(paths: Sequence[Path]) -> None:
     """Copies every byte: in a virtual machine, the first to touch a cached page pays for it."""
+    os.sync()  # or this run would wait for what the last contestant left unwritten
     piece = bytearray(1 << 20)
     for path in files_of(paths):
         with open(path, "rb", buffering=0) as file:

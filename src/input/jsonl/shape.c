@@ -10,6 +10,7 @@ _Static_assert(LANES <= RF_PADDING, "a gap is compared a vector at a time");
 typedef struct {
     uint32_t offset; /* in the shape's line */
     uint32_t size;
+    uint32_t value_size; /* of the value after it, in the last line */
 } gap;
 
 void json_shape_forget(json_shape *shape)
@@ -27,7 +28,7 @@ void json_shape_free(json_shape *shape)
 
 static void add_gap(json_shape *shape, rf_text line, const char *start, const char *end)
 {
-    const gap between = {(uint32_t)(start - line.data), (uint32_t)(end - start)};
+    const gap between = {(uint32_t)(start - line.data), (uint32_t)(end - start), 0};
     buffer_put(&shape->gaps, &between, sizeof between);
 }
 
@@ -118,7 +119,8 @@ TARGET_AVX2 static inline const char *past_unquoted(const char *at)
 {
     const __m256i from_minus = _mm256_sub_epi8(load(at), _mm256_set1_epi8('-'));
     const char *const end = at + _tzcnt_u32(~bits_of(at_most(from_minus, '9' - '-')));
-    return is_short_number(at, end) && (*end | 0x20) != 'e' ? end : past_scalar(at);
+    const bool is_number = (end == at + 1 && is_digit(*at)) || is_short_number(at, end);
+    return is_number && (*end | 0x20) != 'e' ? end : past_scalar(at);
 }
 
 TARGET_AVX2 static inline bool starts_with(const char *at, const char *end, const char *expected,
@@ -129,10 +131,22 @@ TARGET_AVX2 static inline bool starts_with(const char *at, const char *end, cons
     return _bzhi_u32(~bits_of(_mm256_cmpeq_epi8(load(at), load(expected))), size) == 0;
 }
 
+/* Returns `size`. When that is as before, which the processor predicts, it can go on to the next
+ * value while this one is still being measured. */
+static inline uint32_t predicted(uint32_t size, uint32_t *before)
+{
+    uint32_t result = *before;
+    uint32_t compared = result;
+    __asm__("" : "+r"(compared)); /* so that the compiler does not see through it */
+    if (compared != size)
+        result = *before = size;
+    return result;
+}
+
 /* No gap or value takes in a line end or the window's padding, so it stays within the line. */
 TARGET_AVX2 const char *json_shape_match(json_shape *shape, const char *lines, const char *end)
 {
-    const gap *const gaps = (const gap *)shape->gaps.data;
+    gap *const gaps = (gap *)shape->gaps.data;
     const size_t count = shape->gaps.size / sizeof *gaps;
     const char *const expected = shape->line.data;
     uint32_t *const extents = (uint32_t *)shape->extents.data;
@@ -143,9 +157,10 @@ TARGET_AVX2 const char *json_shape_match(json_shape *shape, const char *lines, c
         if (i + 1 == count)
             return at == end || *at == '\n' || *at == '\r' ? at : NULL;
         extents[2 * i] = (uint32_t)(at - lines);
-        at = *at == '"' ? past_string(at) : past_unquoted(at);
-        if (at == NULL)
+        const char *const past = *at == '"' ? past_string(at) : past_unquoted(at);
+        if (past == NULL)
             break;
+        at += predicted((uint32_t)(past - at), &gaps[i].value_size);
         extents[2 * i + 1] = (uint32_t)(at - lines);
     }
     return NULL;
