@@ -9,8 +9,9 @@
 /* Values under 2^(e+1) round to multiples of 2^(e-41), so BATCH_ROWS of them add up within 53 bits.
  */
 #define HEADROOM 0x1p11
-#define ROUNDING 0x1p-53 /* the most that rounding changes a value, relative to its power of two   \
-                          */
+#define ROUNDING                                                                                   \
+    0x1p-53 /* the most that rounding changes a value, relative to its power of two                \
+             */
 #define EXPONENT_BITS ((int64_t)2047 << 52)
 #define SPLITTER (0x1p27 + 1)
 

@@ -78,6 +78,8 @@ static inline void *add_entry(key_table *table, rf_text key)
     char *const state = state_of(start_entry(table, key, table->state_size), key);
     if (table->initial != NULL)
         memcpy(state, table->initial, table->state_size);
+    else if (table->state_size <= RF_PADDING)
+        memset(state, 0, RF_PADDING); /* a fixed size needs no call */
     else
         memset(state, 0, table->state_size);
     table->entries.size += entry_size(key.size, table->state_size);
@@ -122,11 +124,25 @@ static void reserve_slots(key_table *table, size_t keys)
     table->slot_count = count;
 }
 
+/* The first slot that may be empty or have this hash. A loop would be mispredicted. */
+static inline size_t first_candidate(const key_table *table, uint32_t hash)
+{
+    const size_t home = hash & (table->slot_count - BUCKET);
+    const slot *const bucket = slots_of(table) + home;
+    size_t passed = 0;
+    size_t passing = 1;
+    for (size_t i = 0; i < BUCKET - 1; i++) {
+        passing &= (size_t)(bucket[i].entry != 0) & (bucket[i].hash != hash);
+        passed += passing;
+    }
+    return home + passed;
+}
+
 __attribute__((noinline)) static void *probe(key_table *table, rf_text key, bool add)
 {
     slot *const slots = slots_of(table);
     uint32_t hash = (uint32_t)key_hash(key);
-    size_t at = hash & (table->slot_count - BUCKET);
+    size_t at = first_candidate(table, hash);
     while (slots[at].entry != 0) {
         char *const entry = table->entries.data + slots[at].entry * WORD;
         if (slots[at].hash != hash) {
@@ -135,7 +151,7 @@ __attribute__((noinline)) static void *probe(key_table *table, rf_text key, bool
             return state_of(entry, key);
         } else {
             hash += NEXT_HASH;
-            at = hash & (table->slot_count - BUCKET);
+            at = first_candidate(table, hash);
         }
     }
     if (!add)
@@ -158,10 +174,11 @@ ALWAYS_INLINE char *likely_entry(table_view in, uint32_t hash)
 {
     typedef uint32_t two_slots __attribute__((vector_size(2 * sizeof(slot))));
     typedef uint64_t two_words __attribute__((vector_size(sizeof(two_slots))));
-    two_slots pairs[BUCKET / 2];
-    memcpy(pairs, &in.slots[hash & in.slot_mask], sizeof pairs);
-    const two_words found = ((two_words)(pairs[0] == hash) & (two_words)pairs[0] >> 32) |
-                            ((two_words)(pairs[1] == hash) & (two_words)pairs[1] >> 32);
+    two_slots first, second;
+    memcpy(&first, &in.slots[hash & in.slot_mask], sizeof first);
+    memcpy(&second, &in.slots[hash & in.slot_mask] + 2, sizeof second);
+    const two_words found = ((two_words)(first == hash) & (two_words)first >> 32) |
+                            ((two_words)(second == hash) & (two_words)second >> 32);
     return in.entries + (found[0] | found[1]) * WORD;
 }
 
@@ -206,15 +223,16 @@ static void search(key_table *table, const key_list *list, void **states, bool a
     const rf_text *const keys = list->keys;
     const size_t count = list->count;
     const table_view in = {table, add, slots_of(table), table->slot_count - BUCKET,
- table->entries.data};
-    if (table->entries.size <= CACHED_BYTES || count < 2 * SEARCH_AHEAD) {
+                           table->entries.data};
+    if (table->entries.size <= CACHED_BYTES || count < SEARCH_AHEAD / 2) {
         for (size_t i = 0; i < count; i++)
             states[i] = settle(in, keys[i], likely_entry(in, (uint32_t)key_hash(keys[i])));
         return;
     }
     search_ahead(in, keys, states, count, 0, 2 * SEARCH_AHEAD, true);
     search_ahead(in, keys, states, count, 2 * SEARCH_AHEAD, count, false);
-    search_ahead(in, keys, states, count, count, count + 2 * SEARCH_AHEAD, true);
+    search_ahead(in, keys, states, count, MAX(count, 2 * SEARCH_AHEAD), count + 2 * SEARCH_AHEAD,
+                 true);
 }
 
 void key_table_find(key_table *table, const key_list *keys, void **states)
@@ -280,6 +298,7 @@ static sort_item *sorted_entries(key_table *table, size_t tie_size)
         (sort_item *)huge_reserve(&table->work, 2 * table->count * sizeof *items);
     const char *entry = table->entries.data + dummy_size(table);
     for (size_t i = 0; i < table->count; i++) {
+        __builtin_prefetch(entry + 16 * CACHE_LINE);
         const record item = entry_at(entry);
         items[i] = sort_item_of(entry);
         entry += entry_size(item.key.size, item.value.size);
@@ -291,13 +310,11 @@ static sort_item *sorted_entries(key_table *table, size_t tie_size)
 static void put_sorted(const sort_item *items, size_t count, merge_rule rule, run *into,
                        buffer *last_key)
 {
-    enum { AHEAD = 16 };
+    enum { AHEAD = 40, LINES_AHEAD = 3 };
     uint64_t kept = 0;
     for (size_t i = 0; i < count;) {
-        if (i + AHEAD < count) {
-            __builtin_prefetch(items[i + AHEAD].entry);
-            __builtin_prefetch(items[i + AHEAD].entry + CACHE_LINE);
-        }
+        for (size_t line = 0; line < LINES_AHEAD && i + AHEAD < count; line++)
+            __builtin_prefetch(items[i + AHEAD].entry + line * CACHE_LINE);
         const record item = entry_at(items[i].entry);
         for (i++; rule.combine != NULL && i < count && items[i].prefix == items[i - 1].prefix &&
                   entry_has_key(items[i].entry, item.key);

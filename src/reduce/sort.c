@@ -1,6 +1,6 @@
 #include "reduce/sort.h"
 
-enum { FEW_ITEMS = 24, MOST_DIGIT_BITS = 11, PREFETCH_AHEAD = 16 };
+enum { FEW_ITEMS = 24, MOST_DIGIT_BITS = 11, PREFETCH_AHEAD = 40 };
 
 typedef struct {
     sort_item *items, *spare;
@@ -78,7 +78,7 @@ static unsigned take_stretch(uint64_t *differing, unsigned most, unsigned *shift
 
 static digit_picker pick_digit(uint64_t differing, size_t count)
 {
-    const unsigned most = MIN((unsigned)MOST_DIGIT_BITS, 62 - (unsigned)__builtin_clzll(count));
+    const unsigned most = MIN((unsigned)MOST_DIGIT_BITS, 64 - (unsigned)__builtin_clzll(count));
     digit_picker digit = {0};
     const unsigned high = take_stretch(&differing, most, &digit.high_shift);
     const unsigned low = take_stretch(&differing, most - high, &digit.low_shift);
@@ -112,6 +112,11 @@ static void distribute(sort_range range, digit_picker digit, uint32_t *ends)
     memcpy(range.items, range.spare, range.count * sizeof *range.items);
 }
 
+static sort_range part_of(sort_range range, size_t start, size_t end)
+{
+    return (sort_range){range.items + start, range.spare, end - start, range.depth};
+}
+
 /* Recurses into all but a group of over half the items, which keeps the stack shallow. */
 static void sort(sort_range range, size_t tie_size)
 {
@@ -126,15 +131,20 @@ static void sort(sort_range range, size_t tie_size)
         uint32_t ends[1 << MOST_DIGIT_BITS];
         distribute(range, digit, ends);
 
+        /* Small groups are in order among themselves, so one pass sorts a whole row of them. */
         sort_range largest = {0};
+        size_t unsorted = 0;
         for (size_t value = 0, start = 0; value < digit.values; start = ends[value++]) {
-            const sort_range group = {range.items + start, range.spare, ends[value] - start,
-                                      range.depth};
-            if (group.count > range.count / 2)
-                largest = group;
-            else if (group.count > 1)
-                sort(group, tie_size);
+            if (ends[value] - start <= FEW_ITEMS)
+                continue;
+            insertion_sort(part_of(range, unsorted, start));
+            unsorted = ends[value];
+            if (ends[value] - start > range.count / 2)
+                largest = part_of(range, start, ends[value]);
+            else
+                sort(part_of(range, start, ends[value]), tie_size);
         }
+        insertion_sort(part_of(range, unsorted, range.count));
         range = largest;
     }
     insertion_sort(range);

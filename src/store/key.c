@@ -190,14 +190,29 @@ char *keys_start(key_list *list, size_t count, size_t size)
     return buffer_resize(&list->bytes, size + count * KEY_STEP);
 }
 
-/* A key of one column, the commonest, gets a loop with no dispatch in it. */
-ALWAYS_INLINE void encode_column(key_list *list, char *out, rf_column column, rf_type type,
-                                 size_t rows)
+/* The commonest keys, of one text or of ints, get loops with no dispatch in them. */
+ALWAYS_INLINE void encode_columns(key_list *list, char *out, const rf_column *columns, size_t count,
+                                  rf_type type, size_t rows)
 {
-    key_list local = *list; /* which the stores through `out` cannot alias */
-    for (size_t row = 0; row < rows; row++)
-        out = keys_add(&local, out, put_cell(out, &column, type, row, true));
+    /* Copies, which the stores through `out` cannot alias. */
+    key_list local = *list;
+    const rf_column first = columns[0];
+    for (size_t row = 0; row < rows; row++) {
+        char *end = put_cell(out, &first, type, row, true);
+        for (size_t i = 1; i < count; i++)
+            end = put_cell(end, &columns[i], type, row, true);
+        out = keys_add(&local, out, end);
+    }
     list->count = local.count;
+}
+
+/* Whether the parts are the batch's first columns, in plain order, and all of this type. */
+static bool are_leading(const rf_batch *batch, const key_part *parts, size_t count, rf_type type)
+{
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].column != i || !is_plain(parts[i]) || batch->columns[i].type != type)
+            return false;
+    return count > 0;
 }
 
 void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, size_t part_count,
@@ -209,13 +224,10 @@ void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, s
         bound += key_column_bound(&batch->columns[parts[i].column], rows);
     char *out = keys_start(list, rows, bound);
 
-    const rf_column *const only = part_count == 1 && first == NULL && is_plain(*parts)
-                                      ? &batch->columns[parts->column]
-                                      : NULL;
-    if (only != NULL && only->type == RF_TEXT) {
-        encode_column(list, out, *only, RF_TEXT, rows);
-    } else if (only != NULL && only->type == RF_INT) {
-        encode_column(list, out, *only, RF_INT, rows);
+    if (first == NULL && part_count == 1 && are_leading(batch, parts, 1, RF_TEXT)) {
+        encode_columns(list, out, batch->columns, 1, RF_TEXT, rows);
+    } else if (first == NULL && are_leading(batch, parts, part_count, RF_INT)) {
+        encode_columns(list, out, batch->columns, part_count, RF_INT, rows);
     } else {
         for (size_t row = 0; row < rows; row++) {
             char *end = out;

@@ -58,12 +58,18 @@ static void advance_winner(merger *merge)
     size_t winner = merge->losers[0];
     merge_source *const source = &merge->sources[winner];
     read_record(source);
-    __builtin_prefetch(source->cursor.next + 4 * (size_t)64);
+    __builtin_prefetch(source->cursor.next + 8 * (size_t)64);
+    uint64_t start = source->start;
     for (size_t node = (winner + merge->set.count) / 2; node > 0; node /= 2) {
         const size_t rival = merge->losers[node];
-        const size_t swap = (rival ^ winner) & -(size_t)precedes(merge, rival, winner);
+        const uint64_t rival_start = merge->sources[rival].start;
+        const bool beaten = __builtin_expect(rival_start == start, 0)
+                                ? precedes(merge, rival, winner)
+                                : rival_start < start;
+        const size_t swap = (rival ^ winner) & -(size_t)beaten;
         merge->losers[node] = rival ^ swap;
         winner ^= swap;
+        start = MIN(start, rival_start);
     }
     merge->losers[0] = winner;
 }

@@ -38,6 +38,12 @@ static void end_block(run *to)
 static void touch_pages(char *data, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE
+    /* The heap grows upwards, so a block below the highest is in memory that was used before. */
+    static uintptr_t highest;
+    if ((uintptr_t)data <= highest)
+        return;
+    if ((uintptr_t)data < (uintptr_t)sbrk(0))
+        highest = (uintptr_t)data;
     const size_t into_page = (uintptr_t)data % (size_t)getpagesize();
     madvise(data - into_page, size + into_page, MADV_POPULATE_WRITE);
 #endif
