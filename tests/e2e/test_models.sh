@@ -118,6 +118,24 @@ test_kmeans_finds_a_tiny_far_cluster() {
     ! h5diff -q nine.h5 reseeded.h5 /result || die "--seed changed nothing"
 }
 
+# Ten clusters of unlike sizes in much noise, where k-means++ alone often joins two and splits one.
+test_kmeans_reaches_one_optimum_from_any_seed() {
+    local seed
+    /usr/bin/python3 - <<'PYTHON'
+import numpy
+random = numpy.random.default_rng(1)
+centers = random.normal(scale=0.7, size=(10, 50))
+chosen = random.choice(10, size=6000, p=random.dirichlet([5] * 10))
+numpy.savetxt("in.csv", centers[chosen] + random.normal(size=(6000, 50)), "%.4f", ",")
+PYTHON
+    for seed in $(seq 12); do
+        rankfold run kmeans --k 10 --seed "$seed" --no-header in.csv -o model.h5 --overwrite --quiet
+        rankfold run sql "SELECT round(min(objective) / 1000) FROM 'model.h5'" --table history \
+            -o - --quiet | tail -n 1
+    done >costs
+    [[ $(sort -u costs) =~ ^(29|30)[0-9]\.0$ ]] || die "costs in thousands: $(xargs <costs)"
+}
+
 test_kmeans_on_sparse_rows() {
     reference make blobs 500 in.svm
     ranks 3 run kmeans --k 5 --chunk-size 1K in.svm -o model.h5

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "reduce/exact.h"
-#include "reduce/key_table.h"
+#include "reduce/recent_keys.h"
 #include "store/budget.h"
 #include "store/run_stream.h"
 #include "store/share.h"
@@ -257,5 +257,79 @@ START_TEST(an_exact_sum_rounds_once)
 }
 END_TEST
 
-UNIT_MAIN("runs", keys_compare_as_their_values_do, rows_come_back_from_keys_and_from_packed_batches,
+/* Among so many, a few dozen pairs share all 32 bits of a slot's hash. */
+START_TEST(keys_with_one_hash_stay_apart)
+{
+    enum { KEYS = 1 << 19 };
+    key_table table = {.state_size = sizeof(uint64_t)};
+    key_list keys = {0};
+    int64_t numbers[BATCH_ROWS];
+    void *states[BATCH_ROWS];
+    const rf_column column = {.type = RF_INT, .values = numbers};
+    for (int64_t pass = 0; pass < 2; pass++) {
+        uint64_t seed = 11;
+        for (size_t done = 0; done < KEYS; done += BATCH_ROWS) {
+            for (size_t row = 0; row < BATCH_ROWS; row++)
+                numbers[row] = (int64_t)random_next(&seed);
+            keys_encode(&keys, &(rf_batch){BATCH_ROWS, 1, &column}, &(key_part){0}, 1, NULL);
+            key_table_find(&table, &keys, states);
+            for (size_t row = 0; row < BATCH_ROWS; row++) {
+                if (*(int64_t *)states[row] != pass * numbers[row])
+                    ck_abort_msg("key %zu has another's state", done + row);
+                *(int64_t *)states[row] = numbers[row];
+            }
+        }
+        ck_assert_uint_eq(table.count, KEYS);
+    }
+    key_table_free(&table);
+    keys_free(&keys);
+}
+END_TEST
+
+START_TEST(recent_keys_are_what_a_search_finds)
+{
+    uint64_t seed = 5;
+    batch_builder few, rows;
+    builder_init(&few, schema);
+    builder_init(&rows, schema);
+    add_random_rows(&few, 60, &seed);
+    size_t helped = 0;
+    for (size_t i = 0; i < schema.count; i++) {
+        key_table table = {.state_size = 200 * sizeof(uint64_t)};
+        recent_keys recent = {0};
+        key_list recalled = {0}, encoded = {0};
+        void *cached[BATCH_ROWS], *searched[BATCH_ROWS];
+        for (size_t batch = 1; batch < 300; batch++) { /* new keys keep coming */
+            builder_clear(&rows);
+            while (rows.rows < batch) {
+                const size_t row = random_below(&seed, 1 + batch / 5);
+                const bool is_long = ((const rf_text *)few.columns[0].values)[row].size > 8;
+                if (row == 0 || !is_long || random_below(&seed, 8) == 0)
+                    builder_add_row(&rows, (const rf_value[]){column_value(&few.columns[0], row),
+                                                              column_value(&few.columns[1], row),
+                                                              column_value(&few.columns[2], row)});
+            }
+            const bool applied =
+                recent_keys_find(&recent, &table, &rows.columns[i], batch, &recalled, cached);
+            keys_encode(&encoded, builder_batch(&rows), &(key_part){.column = i}, 1, NULL);
+            (applied ? key_table_peek : key_table_find)(&table, &encoded, searched);
+            for (size_t row = 0; applied && row < batch; row++)
+                if (cached[row] != searched[row] ||
+                    key_compare(recalled.keys[row], encoded.keys[row]) != 0)
+                    ck_abort_msg("column %zu, batch %zu, row %zu", i, batch, row);
+            helped += applied;
+        }
+        recent_keys_free(&recent);
+        key_table_free(&table);
+        keys_free(&recalled);
+        keys_free(&encoded);
+    }
+    ck_assert_uint_gt(helped, 300);
+    builder_free(&few);
+    builder_free(&rows);
+}
+END_TEST
+
+UNIT_MAIN("runs", keys_with_one_hash_stay_apart, recent_keys_are_what_a_search_finds,
+          keys_compare_as_their_values_do, rows_come_back_from_keys_and_from_packed_batches,
           runs_keep_every_record_when_split_streamed_spilled_and_merged, an_exact_sum_rounds_once)
