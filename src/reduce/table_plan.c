@@ -86,6 +86,8 @@ static bool plan_combiner(table_plan *plan)
 static bool check_members(const rf_table *table)
 {
     const bool custom = table->combiner != NULL || table->walk != NULL;
+    if (table->key == NULL && table->values == NULL && table->reduce == NULL)
+        return fail("it has no columns: give it .key, .values or .reduce");
     if ((table->reduce != NULL) + (table->combiner != NULL) + (table->walk != NULL) > 1)
         return fail("it may have only one of .reduce, .combiner and .walk");
     if (custom != (table->yields != NULL))

@@ -179,6 +179,13 @@ test_a_combiner_with_no_state_size_is_refused() {
     fails 1 'a combiner needs .state_size' rankfold run sizeless.c in.csv
 }
 
+test_a_table_with_no_columns_does_not_end_the_list() {
+    many_rows 10 3 >in.csv
+    echo '#include <rankfold.h>
+        RF_JOB(.reads = "x int", .tables = RF_TABLES({.reduce = "sum(int)"}, {.name = "second"}));' >job.c
+    fails 1 "table 'second': it has no columns" rankfold run job.c in.csv
+}
+
 test_the_last_of_sorted_rows_is_found_without_keeping_them() {
     { echo k,x && seq 200000 | sed 's/.*/&,&/'; } >in.csv
     rankfold run "$TABLE" in.csv --values "k int, x int" --aggregates "arg_max(k, x)" -n 1 --memory 1M -o out.h5 --quiet

@@ -90,8 +90,10 @@ static bool load_head(csv_dialect *dialect, window *view, const read_options *op
             size_t end = 0;
             if (wanted == HEAD_RECORDS && lines >= FEW_RECORDS && size > LONG_HEAD)
                 break;
-            if (!find_line(view, size, &end))
+            if (!find_line(view, size, &end)) {
+                dialect->lines_above += lines; /* for the message */
                 return false;
+            }
             size = after_line_end(window_text(view), end);
         }
         const bool final = size == view->size && view->at_end;
