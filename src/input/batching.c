@@ -59,7 +59,8 @@ size_t sink_column(sink *to, rf_text name, column_place place)
         return NO_SLOT;
 
     size_t count = to->spellings.names.count;
-    spelling = findings_add(&to->spellings, name, &(finding){.file = to->file, .place = place});
+    const uint64_t file = place.offset == NO_PLACE ? NO_PLACE : to->file;
+    spelling = findings_add(&to->spellings, name, &(finding){.file = file, .place = place});
     if (slot == NO_SLOT) {
         slot = add_slot(
             to, &(plan_column){.name = to->spellings.names.names[spelling].data, .twin = true});
@@ -125,7 +126,7 @@ void sink_findings(const sink *to, buffer *findings)
     for (size_t i = 0; i < to->spellings.names.count; i++) {
         const sink_slot *const slot = &to->slots[to->slot_of[i]];
         findings_add(&found, text_of(slot->name),
-                     &(finding){.shown = slot->shown, .file = UINT64_MAX});
+                     &(finding){.shown = slot->shown, .file = NO_PLACE});
     }
     findings_pack(&found, findings);
     findings_free(&found);

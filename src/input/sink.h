@@ -32,6 +32,8 @@ typedef struct {
     bool twin;         /* the same header or record has this name in another letter case too */
 } column_place;
 
+#define NO_PLACE UINT64_MAX /* as an offset: after every other, in any file */
+
 /*
  * Reports that the open file has this column, and gives its slot, or NO_SLOT if it is not wanted.
  * Names match in any letter case. The answer holds for the sink's life. It costs a hash lookup.

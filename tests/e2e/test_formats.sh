@@ -37,6 +37,14 @@ test_a_json_key_may_first_appear_late() {
         ranks 2 run stats --of n --chunk-size 1000 sales.jsonl
 }
 
+test_a_json_object_does_not_name_the_column_that_it_joins() {
+    local size
+    printf '%s\n' '{"n":1}' '{"A":{"c":"x"}}' '{"a":"y"}' >in.jsonl
+    for size in 1 1M; do
+        prints 'n,A.c,a' eval "as_csv --chunk-size $size in.jsonl | sed -n 1p"
+    done
+}
+
 test_libsvm_needs_no_options_and_survives_hdf5() {
     printf '1 1:0.5 9:2\n0 3:1\n1\n' >sample.txt
     rankfold run convert --quiet sample.txt -o sample.h5

@@ -126,7 +126,11 @@ static void report_columns(json_parser *parser, const json_field *fields, size_t
         json_key *const key = fields[i].key;
         const bool twin = has_twin_in_record(key);
         const uint64_t position = (uint64_t)(fields[i].first - fields[0].first);
-        if (twin || key->reported_in != parser->chunk_number)
+        /* An object only joins a column that plain values have made, so they name and place it. */
+        if (parser->text[*fields[i].first] == '{' && sink_wants_all(parser->keys.sink))
+            key->slot =
+                sink_column(parser->keys.sink, key->path, (column_place){NO_PLACE, 0, twin});
+        else if (twin || key->reported_in != parser->chunk_number)
             report(parser, key, (column_place){offset, position, twin});
     }
 }
