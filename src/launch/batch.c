@@ -114,6 +114,9 @@ static void put_command(buffer *script, const batch_run *run, bool array)
     put_path(script, folder != NULL ? folder : ".", false);
     buffer_printf(script, " || exit\n");
     free(folder);
+    buffer_printf(script, "output_state() { stat -L -c '%%i %%z' --");
+    put_path(script, run->output, array);
+    buffer_printf(script, " 2>/dev/null; }\nbefore=$(output_state)\n");
     if (run->launcher != NULL)
         buffer_printf(script, "export RANKFOLD_LAUNCHER=%s\n", run->launcher);
     buffer_printf(script, "\n# USR1 warns of the time limit. On either signal the run saves its "
@@ -138,9 +141,10 @@ static void put_command(buffer *script, const batch_run *run, bool array)
                           "wait \"$run\"\n"
                           "status=$?\n"
                           "# srun can report success when no task started.\n"
-                          "((status != 0)) || test -e");
-    put_path(script, run->output, array);
-    buffer_printf(script, " || status=1\n");
+                          "if ((status == 0)) && [[ $(output_state) == \"$before\" ]]; then\n"
+                          "    echo 'rankfold: the launcher ended, but no result was written' >&2\n"
+                          "    status=1\n"
+                          "fi\n");
 }
 
 static void put_clean_up(buffer *script, const char *snapshot, bool array)

@@ -100,6 +100,24 @@ test_requeue_past_a_stale_pmix_socket() {
     on_ranks 4 there.h5
 }
 
+test_a_launch_that_starts_nothing_fails() {
+    local id
+    echo old >out.csv
+    id=$(rankfold submit --hold --launcher srun "${TWO_NODES[@]}" -- "${STATS[@]}" "$FLIGHTS" \
+        -o out.csv --overwrite)
+    touch "${SLURM_CONF%/*}"/node{1,2}/"stepd.slurm.pmix.$id.0"
+    scontrol release "$id"
+    ends_as FAILED "$id"
+    prints old cat out.csv
+}
+
+test_an_incremental_job_with_nothing_new_succeeds() {
+    for _ in 1 2; do
+        rankfold submit --wait --ntasks=2 -- "${STATS[@]}" "$FLIGHTS" --incremental -o out.h5
+    done
+    on_ranks 2 out.h5
+}
+
 test_cancelled_job_stays_cancelled() {
     local id
     id=$(submit_gated --ntasks=2)
