@@ -76,8 +76,10 @@ def same_value(ours, theirs, rough):
 
 def check_rows(ours, theirs, rough, ordered):
     def sort_key(row):
-        return [(value is None, float(f"{value:.5e}") if loose and value else value or 0)
+        """Reals that may differ in their last digits count coarsely first, and then exactly."""
+        return [(value is None, float(f"{value:.{digits}e}") if loose and value else value or 0)
                 if not isinstance(value, str) else (False, value)
+                for digits in (5, 16)
                 for loose, value in sorted(zip(rough, row), key=lambda pair: pair[0])]
 
     if len(ours) != len(theirs):
