@@ -28,7 +28,8 @@ bool fail_writing(const char *path);
 /* Writes all the bytes at the descriptor's position. `path` is for the message. */
 bool write_fully(int descriptor, const char *data, size_t size, const char *path);
 
-/* Counts bytes written, and now and then has the disk start on them, to shorten the final sync. */
+/* Counts bytes written, and now and then has the disk start on them, to shorten the final sync.
+ * Those that it has taken leave the page cache. */
 void start_writeback(int descriptor, uint64_t *pending, size_t written);
 
 #endif

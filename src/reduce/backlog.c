@@ -5,6 +5,7 @@
 
 #define ENOUGH_ROWS ((size_t)256)
 #define MOST_VALUES ((size_t)2048) /* that wait beside one key, in all of its operands */
+#define MOST_BYTES (8 * MIB)       /* for all tables, since the budget does not count them */
 
 typedef struct {
     buffer key;
@@ -21,14 +22,21 @@ struct backlog {
     size_t operand_count;
     size_t *places; /* of each operand of the plan, among those */
     size_t capacity;
-    int64_t *large_group; /* room for two operands of one that does not wait */
     waiting_key keys[MOST_GROUPS];
     size_t key_count;
     uint8_t key_at[GROUPED_STATES]; /* from 1, by a state's offset */
 };
 
-/* Large, and in use only during a call, so all tables share it. */
+/* Large, and in use only during a call, so all tables share them. */
 static folds folding;
+static int64_t large_group[2][BATCH_ROWS];
+
+static size_t all_bytes;
+
+static size_t bytes_a_key(const backlog *waiting)
+{
+    return waiting->operand_count * waiting->capacity * sizeof(int64_t);
+}
 
 static void use_operand(backlog *waiting, size_t operand)
 {
@@ -53,22 +61,27 @@ backlog *backlog_create(const aggregate_plan *plan, const key_table *records, pa
         }
     waiting->capacity =
         MIN(ENOUGH_ROWS, MOST_VALUES / MAX(waiting->operand_count, 1)) / FOLD_LANES * FOLD_LANES;
-    waiting->large_group = xmalloc(2 * BATCH_ROWS * sizeof(int64_t));
     folding.wide = cpu_chosen() >= CPU_AVX2;
     return waiting;
+}
+
+static void forget_keys(backlog *waiting)
+{
+    for (waiting_key *held = waiting->keys; waiting->key_count > 0; held++, waiting->key_count--) {
+        waiting->key_at[held->state / sizeof(uint64_t)] = 0;
+        buffer_free(&held->key);
+        free(held->values);
+        all_bytes -= bytes_a_key(waiting);
+    }
 }
 
 void backlog_destroy(backlog *waiting)
 {
     if (waiting == NULL)
         return;
-    for (size_t i = 0; i < MOST_GROUPS; i++) {
-        buffer_free(&waiting->keys[i].key);
-        free(waiting->keys[i].values);
-    }
+    forget_keys(waiting);
     free(waiting->operands);
     free(waiting->places);
-    free(waiting->large_group);
     free(waiting);
 }
 
@@ -111,7 +124,7 @@ static void settle_key(const backlog *waiting, waiting_key *held)
 static void tally_at_once(const backlog *waiting, row_group group, const rf_column *operands,
                           rf_text key, void *state)
 {
-    int64_t *const a = waiting->large_group;
+    int64_t *const a = large_group[0];
     size_t gathered = SIZE_MAX;
     for (uint32_t i = 0; i < waiting->plan->tally_count; i++) {
         const tally *const kept = &waiting->plan->tallies[i];
@@ -119,24 +132,26 @@ static void tally_at_once(const backlog *waiting, row_group group, const rf_colu
             continue;
         if (kept->a != gathered)
             gather_group(group, &operands[gathered = kept->a], a);
-        int64_t *const b = kept->b == kept->a ? a : a + BATCH_ROWS;
+        int64_t *const b = kept->b == kept->a ? a : large_group[1];
         if (b != a)
             gather_group(group, &operands[kept->b], b);
         tally_values(waiting, i, key, state, a, b, group.count);
     }
 }
 
+/* NULL if there is no room for it. */
 static waiting_key *find_key(backlog *waiting, rf_text key, const char *state)
 {
     const size_t offset = (size_t)(state - waiting->records->entries.data);
     uint8_t *const number = &waiting->key_at[offset / sizeof(uint64_t)];
     if (*number == 0) {
+        if (all_bytes + bytes_a_key(waiting) > MOST_BYTES)
+            return NULL;
+        all_bytes += bytes_a_key(waiting);
         waiting_key *const held = &waiting->keys[waiting->key_count++];
         *number = (uint8_t)waiting->key_count;
-        memcpy(buffer_resize(&held->key, key.size), key.data, key.size);
-        held->state = offset;
-        if (held->values == NULL)
-            held->values = xmalloc(waiting->operand_count * waiting->capacity * sizeof(int64_t));
+        *held = (waiting_key){.state = offset, .values = xmalloc(bytes_a_key(waiting))};
+        buffer_put(&held->key, key.data, key.size);
     }
     return &waiting->keys[*number - 1];
 }
@@ -144,11 +159,12 @@ static waiting_key *find_key(backlog *waiting, rf_text key, const char *state)
 void backlog_add(backlog *waiting, row_group group, const rf_column *operands, rf_text key,
                  void *state)
 {
-    if (group.count > waiting->capacity / 2) {
+    waiting_key *const held =
+        group.count <= waiting->capacity / 2 ? find_key(waiting, key, state) : NULL;
+    if (held == NULL) {
         tally_at_once(waiting, group, operands, key, state);
         return;
     }
-    waiting_key *const held = find_key(waiting, key, state);
     if (held->rows + group.count > waiting->capacity)
         settle_key(waiting, held);
     for (size_t i = 0; i < waiting->operand_count; i++)
@@ -159,9 +175,7 @@ void backlog_add(backlog *waiting, row_group group, const rf_column *operands, r
 
 void backlog_settle(backlog *waiting)
 {
-    for (size_t i = 0; i < waiting->key_count; i++) {
+    for (size_t i = 0; i < waiting->key_count; i++)
         settle_key(waiting, &waiting->keys[i]);
-        waiting->key_at[waiting->keys[i].state / sizeof(uint64_t)] = 0;
-    }
-    waiting->key_count = 0;
+    forget_keys(waiting);
 }

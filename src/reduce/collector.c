@@ -124,7 +124,7 @@ static void find_states(collector *rows, const rf_batch *batch, void **states)
 {
     const table_plan *const plan = rows->plan;
     key_table *const table = &rows->tables[RECORD_RUNS];
-    if (plan->part_count == 1 &&
+    if (plan->key_count == 1 &&
         recent_keys_find(&rows->recent, table, batch->columns, batch->rows, &rows->keys, states))
         return;
     keys_encode(&rows->keys, batch, plan->parts, plan->part_count, NULL);

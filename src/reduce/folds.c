@@ -9,9 +9,8 @@
 /* Values under 2^(e+1) round to multiples of 2^(e-41), so BATCH_ROWS of them add up within 53 bits.
  */
 #define HEADROOM 0x1p11
-#define ROUNDING                                                                                   \
-    0x1p-53 /* the most that rounding changes a value, relative to its power of two                \
-             */
+/* The most that rounding changes a value, relative to its power of two. */
+#define ROUNDING 0x1p-53
 #define EXPONENT_BITS ((int64_t)2047 << 52)
 #define SPLITTER (0x1p27 + 1)
 
@@ -85,12 +84,16 @@ ALWAYS_INLINE double clean(double *to, const double *from, size_t count)
 ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, bool fused)
 {
     const reals x = *a, y = *b, product = x * y;
-    const reals x_top = x * SPLITTER - (x * SPLITTER - x);
-    const reals y_top = y * SPLITTER - (y * SPLITTER - y);
-    reals found = (((x_top * y_top - product) + x_top * (y - y_top)) + (x - x_top) * y_top) +
-                  (x - x_top) * (y - y_top);
-    for (size_t i = 0; fused && i < FOLD_LANES; i++)
-        found[i] = __builtin_fma(x[i], y[i], -product[i]);
+    reals found = {0};
+    if (fused) {
+        for (size_t i = 0; i < FOLD_LANES; i++)
+            found[i] = __builtin_fma(x[i], y[i], -product[i]);
+    } else {
+        const reals x_top = x * SPLITTER - (x * SPLITTER - x);
+        const reals y_top = y * SPLITTER - (y * SPLITTER - y);
+        found = (((x_top * y_top - product) + x_top * (y - y_top)) + (x - x_top) * y_top) +
+                (x - x_top) * (y - y_top);
+    }
     *error = found;
 }
 

@@ -36,7 +36,9 @@ typedef struct {
 
 /* As read_cell, but much faster, for the cells that are spelled in the plainest way. */
 uint32_t read_plain_cells(plain_column *column, const reading *how, cpu_level level);
-uint32_t read_numbers_with_avx512(plain_column *column, const reading *how); /* for it alone */
+
+/* Part of read_plain_cells, in a file of its own because its vectors are wider. */
+uint32_t read_numbers_with_avx512(plain_column *column, const reading *how);
 
 /* Whether --null names this text. */
 bool is_named_null(rf_text cell, const read_options *options);
