@@ -24,6 +24,7 @@ size_t findings_add(finding_set *set, rf_text name, const finding *news)
     finding *const known = &set->items[number];
     const bool twin = known->place.twin || news->place.twin;
     evidence_merge(&known->shown, news->shown);
+    evidence_merge(&known->shared, news->shared);
     if (compare_places(news, known) < 0) {
         known->file = news->file;
         known->place = news->place;
@@ -40,6 +41,7 @@ void findings_pack(const finding_set *set, buffer *bytes)
         const finding *const item = &set->items[i];
         buffer_put_sized(bytes, set->names.names[i].data, set->names.names[i].size);
         buffer_put(bytes, &item->shown, sizeof item->shown);
+        buffer_put(bytes, &item->shared, sizeof item->shared);
         buffer_put_u64(bytes, item->file);
         buffer_put_u64(bytes, item->place.offset);
         buffer_put_u64(bytes, item->place.position);
@@ -57,6 +59,7 @@ bool findings_unpack(finding_set *set, const char *bytes, size_t size)
             const rf_text name = take_sized(&from);
             finding item = {0};
             take_bytes(&from, &item.shown, sizeof item.shown);
+            take_bytes(&from, &item.shared, sizeof item.shared);
             item.file = take_u64(&from);
             item.place.offset = take_u64(&from);
             item.place.position = take_u64(&from);

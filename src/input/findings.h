@@ -7,8 +7,9 @@
 #include "input/sink.h"
 
 typedef struct {
-    evidence shown;
-    uint64_t file; /* with `place`, where it was first seen, which only orders the columns */
+    evidence shown;  /* under this spelling alone */
+    evidence shared; /* in any letter case; void if the spellings prove to be twins */
+    uint64_t file;   /* with `place`, where it was first seen, which only orders the columns */
     column_place place;
 } finding;
 

@@ -67,6 +67,8 @@ void plan_update(input *source)
         }
         source->column_of[spelling] = column;
         evidence_merge(&source->columns[column].shown, known->items[spelling].shown);
+        if (!twin)
+            evidence_merge(&source->columns[column].shown, known->items[spelling].shared);
     }
     buffer_free(&scratch);
     free(has_twins);

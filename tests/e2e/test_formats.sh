@@ -45,6 +45,16 @@ test_a_json_object_does_not_name_the_column_that_it_joins() {
     done
 }
 
+test_a_column_does_not_keep_the_type_of_a_twin_found_late() {
+    local size
+    printf '{"B":%d}\n' {1..5000} >in.jsonl
+    printf '%s\n' '{"b":"x"}' '{"B":7,"b":"y"}' >>in.jsonl
+    for size in 1K 1M; do
+        prints $'column,type\nB,int\nb,text' \
+            eval "rankfold run describe --chunk-size $size in.jsonl -o - | cut -d, -f1,2"
+    done
+}
+
 test_libsvm_needs_no_options_and_survives_hdf5() {
     printf '1 1:0.5 9:2\n0 3:1\n1\n' >sample.txt
     rankfold run convert --quiet sample.txt -o sample.h5
