@@ -226,11 +226,15 @@ INLINE reals scale_of(lanes mark, size_t word_count)
 /* Replaces the digits by the bits of their reals. */
 INLINE void scale_digits(tile *rows, size_t word_count)
 {
+    words all = {0};
+    for (size_t group = 0; word_count > 1 && group < rows->groups; group++)
+        all |= (words)rows->digits[group];
+    const bool is_long = any((lanes)(all >> 52));
     for (size_t group = 0; group < rows->groups; group++) {
         const reals scale = scale_of(rows->mark[group], word_count);
         const words digits = (words)rows->digits[group];
         rows->digits[group] =
-            (lanes)(word_count == 1 ? to_reals(digits) / scale : divide_long(digits, scale));
+            (lanes)(is_long ? divide_long(digits, scale) : to_reals(digits) / scale);
     }
 }
 
