@@ -7,6 +7,8 @@
 #define SORT_BYTES (96 * MIB)
 #define LARGEST_TABLE (8 * GIB) /* its offsets are 32 bits */
 #define STATE_BYTES_AT_ONCE MIB /* of new keys, between looks at the budget */
+#define LARGE_TABLE MIB
+#define SMALL_STATE ((size_t)16)
 #define ROWS_PAST_LIMIT ((uint64_t)8192)
 
 void collector_init(collector *rows, const table_plan *plan)
@@ -150,7 +152,11 @@ static bool is_before(position a, position b)
 
 size_t collector_most_rows(const collector *rows)
 {
-    return MAX(1, MIN(BATCH_ROWS, STATE_BYTES_AT_ONCE / (rows->plan->state_size + 1)));
+    /* The states that the search of a large table fetches must stay near until they are tallied. */
+    const size_t state_size = rows->plan->state_size;
+    const bool is_large = rows->tables[RECORD_RUNS].entries.size > LARGE_TABLE;
+    const size_t most = is_large && state_size > SMALL_STATE ? BATCH_ROWS / 4 : BATCH_ROWS;
+    return MAX(1, MIN(most, STATE_BYTES_AT_ONCE / (state_size + 1)));
 }
 
 void collector_add(collector *rows, const rf_batch *batch, position first)

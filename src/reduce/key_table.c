@@ -13,6 +13,7 @@
 #define CACHE_LINE ((size_t)64)
 #define CACHED_BYTES (256 * KIB)
 #define SEARCH_AHEAD ((size_t)48)
+#define SECOND_LEVEL 2     /* the cache for what is needed later than the key */
 #define BUCKET ((size_t)4) /* slots that a search looks at together, in one cache line */
 #define NEXT_HASH UINT32_C(0x9e3779b1) /* the step from a hash that another key has taken */
 
@@ -208,9 +209,10 @@ ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **state
         if (!at_edge || second < count) {
             char *const entry = states[second] =
                 likely_entry(in, (uint32_t)(uintptr_t)states[second]);
-            for (size_t at = 0; at < last_byte; at += CACHE_LINE)
-                __builtin_prefetch(entry + at);
-            __builtin_prefetch(entry + last_byte);
+            __builtin_prefetch(entry + sizeof(record_header));
+            for (size_t at = sizeof(record_header) + CACHE_LINE; at < last_byte; at += CACHE_LINE)
+                __builtin_prefetch(entry + at, 0, SECOND_LEVEL);
+            __builtin_prefetch(entry + last_byte, 0, SECOND_LEVEL);
         }
         const size_t third = second - SEARCH_AHEAD;
         if (!at_edge || third < count)

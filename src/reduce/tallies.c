@@ -4,6 +4,8 @@
 
 #include <float.h>
 
+enum { FETCH_AHEAD = 12 };
+
 /*
  * The loops here take `grouped` as a constant. When it is true all rows have one key, so a total
  * can stay in a register until the end.
@@ -59,6 +61,8 @@ ALWAYS_INLINE void sum_reals(const tally_rows *in, const double *values, size_t 
     const size_t word = in->kept->word;
     for (size_t row = 0; row < rows; row++) {
         const size_t key = grouped ? 0 : row;
+        if (!grouped && row + FETCH_AHEAD < rows)
+            __builtin_prefetch(words_of(states, word, row + FETCH_AHEAD) + 1);
         for (size_t i = 0; i < elements; i++) {
             const term part = real_term(values[row * elements + i]);
             if (__builtin_expect(fits_limbs(part, low), 1))
