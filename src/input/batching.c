@@ -125,7 +125,7 @@ void sink_findings(const sink *to, buffer *findings)
     /* Evidence goes under the slot's own spelling, at no place. */
     for (size_t i = 0; i < to->spellings.names.count; i++) {
         const sink_slot *const slot = &to->slots[to->slot_of[i]];
-        finding news = {.file = NO_PLACE};
+        finding news = {.file = NO_PLACE, .place.offset = NO_PLACE};
         *(slot->twin ? &news.shown : &news.shared) = slot->shown;
         findings_add(&found, text_of(slot->name), &news);
     }

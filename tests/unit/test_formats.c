@@ -284,6 +284,12 @@ START_TEST(limits_are_refused)
     buffer_free(&text);
 }
 
+START_TEST(twins_that_hold_only_objects_go_last_by_name)
+{
+    reads("{\"b\":{\"B\":6,\"b\":{}}}\n{\"B\":3,\"b\":{}}", SETUP(JSON, SKIPPING),
+          "b.B int|B int|b text|b.b text\n1: 6|~|{\"B\":6,\"b\":{}}|{}\n2: ~|3|{}|~\n");
+}
+
 START_TEST(libsvm_keeps_the_files_indexes)
 {
     reads(BOM "# by scikit-learn\n+1 0:.5\t7:-2e3 \r\n\n-1 qid:4 9:1 3:2 # late\n2.5",
@@ -299,4 +305,5 @@ UNIT_MAIN("formats", line_ends_and_a_bom_change_nothing, records_of_several_line
           byte_records_follow_their_header, json_fields_become_columns,
           json_values_keep_their_meaning, a_malformed_json_line_is_never_a_row,
           json_arrays_and_printed_objects_are_records, long_inputs_cross_windows,
-          limits_are_refused, matching_a_shape_agrees_with_parsing, libsvm_keeps_the_files_indexes)
+          limits_are_refused, matching_a_shape_agrees_with_parsing,
+          twins_that_hold_only_objects_go_last_by_name, libsvm_keeps_the_files_indexes)
