@@ -223,7 +223,7 @@ INLINE reals scale_of(lanes mark, size_t word_count)
     return scale;
 }
 
-/* Replaces the digits by the bits of their reals. */
+/* Replaces the digits by the bits of their reals. Digits that fit a double need one division. */
 INLINE void scale_digits(tile *rows, size_t word_count)
 {
     words all = {0};
