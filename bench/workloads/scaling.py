@@ -11,7 +11,9 @@ from bench.timing import medians, peak_mib, run_ours, seconds_of
 
 FLIGHTS_MEAN = ["stats", "--by", "Origin", "--of", "ArrDelay"]
 TUNED_START = ["env", "OMPI_MCA_pml=ob1", "OMPI_MCA_ess_singleton_isolated=1",
-               "HWLOC_COMPONENTS=-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero"]
+               "HWLOC_COMPONENTS=-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero",
+               "HWLOC_PLUGINS_BLACKLIST=hwloc_pci,hwloc_opencl,hwloc_gl",
+               "OMPI_MCA_coll=^adapt,han,monitoring,sm"]
 ALLOWANCE_MIB = 64
 LEAST_BUDGET_MIB = 32
 

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/cpu.h"
 #include "base/memory.h"
+#include "base/set_bits.h"
 
 #include <utf8proc.h>
 #if defined(__x86_64__)
@@ -32,7 +33,6 @@ typedef struct {
     uint8_t traits;
 } character;
 
-typedef uint16_t eight_offsets __attribute__((vector_size(16)));
 typedef uint64_t mask_function(const uint8_t *block);
 
 struct word_splitter {
@@ -43,9 +43,7 @@ struct word_splitter {
     arena resized_words;
     rf_column column;
     rf_batch batch;
-    eight_offsets set_bits[256]; /* of each byte */
-    uint8_t set_bit_count[256];
-    uint16_t edges[SCANNED + 8];
+    uint16_t edges[SCANNED + SET_BITS_SLACK];
     rf_text words[SCANNED / 2 + 1];
     character cache[CACHED_CODES]; /* filled as characters are met */
 };
@@ -184,21 +182,14 @@ INLINE void fold_unicode(word_splitter *splitter, uint8_t *text, size_t size, ui
 INLINE size_t find_edges(word_splitter *splitter, const uint8_t *text, size_t size,
                          mask_function *nonzero_bytes)
 {
-    size_t count = 0;
+    uint16_t *end = splitter->edges;
     uint64_t in_word = 0;
-    eight_offsets base = {0};
     for (size_t start = 0; start < size; start += BLOCK) {
         const uint64_t word_bytes = nonzero_bytes(text + start);
-        const uint64_t edges = word_bytes ^ (word_bytes << 1 | in_word);
+        end = put_set_bits(end, word_bytes ^ (word_bytes << 1 | in_word), start);
         in_word = word_bytes >> (BLOCK - 1);
-        for (unsigned shift = 0; shift < BLOCK; shift += 8, base += 8) {
-            const uint8_t bits = (uint8_t)(edges >> shift);
-            const eight_offsets offsets = splitter->set_bits[bits] + base;
-            memcpy(splitter->edges + count, &offsets, sizeof offsets);
-            count += splitter->set_bit_count[bits];
-        }
     }
-    return count;
+    return (size_t)(end - splitter->edges);
 }
 
 INLINE size_t split(word_splitter *splitter, size_t size, uint8_t wanted, mask_function *high_bytes,
@@ -288,10 +279,6 @@ word_splitter *words_create(void)
     if (cpu_chosen() >= CPU_AVX2)
         splitter->split = split_avx2;
 #endif
-    for (unsigned byte = 0; byte < COUNT_OF(splitter->set_bits); byte++)
-        for (uint16_t bit = 0; bit < 8; bit++)
-            if (byte >> bit & 1)
-                splitter->set_bits[byte][splitter->set_bit_count[byte]++] = bit;
     splitter->column = (rf_column){.type = RF_TEXT, .values = splitter->words, .padded = true};
     splitter->batch = (rf_batch){.column_count = 1, .columns = &splitter->column};
     return splitter;

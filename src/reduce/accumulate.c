@@ -1,5 +1,6 @@
 #include "reduce/accumulate.h"
 
+#include "base/cpu.h"
 #include "reduce/backlog.h"
 #include "reduce/tallies.h"
 
@@ -39,6 +40,7 @@ accumulator *accumulator_create(const aggregate_plan *plan, const key_table *rec
     parts->state_size = sizeof(int128);
     adder->operands = xcalloc(operand_count(plan), sizeof(rf_column));
     adder->paired_values = xcalloc(plan->paired_count, sizeof(buffer));
+    groups.wide = cpu_chosen() >= CPU_AVX2;
     if (is_worth_grouping(plan))
         adder->waiting = backlog_create(plan, records, &adder->parts);
     return adder;
@@ -73,7 +75,7 @@ static rf_column pair_up(const rf_column *column, const rf_column *partner, size
     return (rf_column){.type = RF_REAL, .values = values};
 }
 
-void accumulate(accumulator *adder, const rf_batch *batch, const rf_text *keys, void *const *states)
+void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
 {
     const aggregate_plan *const plan = adder->plan;
     rf_column *const operands = adder->operands;
@@ -85,13 +87,14 @@ void accumulate(accumulator *adder, const rf_batch *batch, const rf_text *keys, 
                                                        batch->rows, &adder->paired_values[pair]);
     }
     const bool grouped =
-        adder->waiting != NULL && group_rows(&groups, adder->records, states, batch->rows);
+        adder->waiting != NULL && group_rows(&groups, adder->records, entries.states, batch->rows);
     for (size_t i = 0; grouped && i < groups.count; i++) {
         const size_t row = groups.groups[i].rows[0];
-        backlog_add(adder->waiting, groups.groups[i], operands, keys[row], states[row]);
+        backlog_add(adder->waiting, groups.groups[i], operands, key_of_row(entries, row),
+                    entries.states[row]);
     }
     for (uint32_t i = 0; i < plan->tally_count; i++) {
-        const tally_rows in = {&plan->tallies[i], i, &adder->parts, batch->rows, keys, states};
+        const tally_rows in = {&plan->tallies[i], i, &adder->parts, batch->rows, entries};
         if (!grouped || !tally_can_group(in.kept))
             tally_scattered(&in, &operands[in.kept->a], &operands[in.kept->b]);
     }

@@ -12,9 +12,8 @@ accumulator *accumulator_create(const aggregate_plan *plan, const key_table *rec
                                 key_table *parts);
 void accumulator_destroy(accumulator *adder);
 
-/* From 1 to BATCH_ROWS rows, with padded text. `keys` and `states` have an entry for each. */
-void accumulate(accumulator *adder, const rf_batch *batch, const rf_text *keys,
-                void *const *states);
+/* From 1 to BATCH_ROWS rows, with padded text. */
+void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries);
 
 /* Before the states are read: adds the rows that `accumulate` has held back. Takes NULL. */
 void accumulator_settle(accumulator *adder);

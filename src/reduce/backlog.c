@@ -11,7 +11,7 @@ typedef struct {
     buffer key;
     size_t state; /* its offset, since the table's entries may move */
     size_t rows;
-    int64_t *values; /* `capacity` for each operand */
+    int64_t *values; /* `capacity` for each operand, and FOLD_LANES to fill */
 } waiting_key;
 
 struct backlog {
@@ -29,13 +29,14 @@ struct backlog {
 
 /* Large, and in use only during a call, so all tables share them. */
 static folds folding;
-static int64_t large_group[2][BATCH_ROWS];
+static group_operand sides[2];
+static int64_t large_group[2][BATCH_ROWS + FOLD_LANES];
 
 static size_t all_bytes;
 
 static size_t bytes_a_key(const backlog *waiting)
 {
-    return waiting->operand_count * waiting->capacity * sizeof(int64_t);
+    return waiting->operand_count * (waiting->capacity + FOLD_LANES) * sizeof(int64_t);
 }
 
 static void use_operand(backlog *waiting, size_t operand)
@@ -85,58 +86,65 @@ void backlog_destroy(backlog *waiting)
     free(waiting);
 }
 
-static void fill_lanes(int64_t *values, size_t rows, rf_type type)
-{
-    const rf_value missing = missing_value(type);
-    for (size_t row = rows; row % FOLD_LANES != 0; row++)
-        values[row] = missing.integer;
-}
-
-static void tally_values(const backlog *waiting, uint32_t number, rf_text key, void *state,
-                         int64_t *a, int64_t *b, size_t rows)
-{
-    const tally *const kept = &waiting->plan->tallies[number];
-    fill_lanes(a, rows, kept->type);
-    if (b != a)
-        fill_lanes(b, rows, kept->type);
-    const size_t filled = (rows + FOLD_LANES - 1) / FOLD_LANES * FOLD_LANES;
-    tally_grouped(&(tally_rows){kept, number, waiting->parts, filled, &key, &state}, a, b,
-                  &folding);
-}
-
 static int64_t *values_of(const backlog *waiting, const waiting_key *held, size_t operand)
 {
-    return held->values + waiting->places[operand] * waiting->capacity;
+    return held->values + waiting->places[operand] * (waiting->capacity + FOLD_LANES);
 }
 
-static void settle_key(const backlog *waiting, waiting_key *held)
+/* One key's rows: those that wait beside it, or else a group of a batch. */
+typedef struct {
+    const waiting_key *held;
+    row_group group;
+    const rf_column *operands;
+} key_rows;
+
+static size_t filled_count(size_t rows)
 {
-    const aggregate_plan *const plan = waiting->plan;
-    for (uint32_t i = 0; held->rows > 0 && i < plan->tally_count; i++)
-        if (tally_can_group(&plan->tallies[i]))
-            tally_values(waiting, i, (rf_text){held->key.data, held->key.size},
-                         waiting->records->entries.data + held->state,
-                         values_of(waiting, held, plan->tallies[i].a),
-                         values_of(waiting, held, plan->tallies[i].b), held->rows);
-    held->rows = 0;
+    return (rows + FOLD_LANES - 1) / FOLD_LANES * FOLD_LANES;
 }
 
-static void tally_at_once(const backlog *waiting, row_group group, const rf_column *operands,
-                          rf_text key, void *state)
+static void ready_operand(const backlog *waiting, const key_rows *from, size_t operand,
+                          rf_type type, size_t side)
 {
-    int64_t *const a = large_group[0];
-    size_t gathered = SIZE_MAX;
+    int64_t *values = large_group[side];
+    if (from->held != NULL)
+        values = values_of(waiting, from->held, operand);
+    else
+        gather_group(from->group, &from->operands[operand], values);
+    const rf_value missing = type == RF_REAL ? (rf_value){.real = RF_MISSING_REAL}
+                                             : (rf_value){.integer = RF_MISSING_INT};
+    for (size_t i = 0; i < FOLD_LANES; i++) /* a count that varied would be mispredicted */
+        values[from->group.count + i] = missing.integer;
+    sides[side].values = values;
+    if (type == RF_REAL)
+        survey_reals(&folding, &sides[side].reals, (const double *)values,
+                     filled_count(from->group.count));
+}
+
+static void tally_key(const backlog *waiting, const key_rows *from, rf_text key, void *state)
+{
+    const size_t rows = filled_count(from->group.count);
+    size_t ready = SIZE_MAX;
     for (uint32_t i = 0; i < waiting->plan->tally_count; i++) {
         const tally *const kept = &waiting->plan->tallies[i];
         if (!tally_can_group(kept))
             continue;
-        if (kept->a != gathered)
-            gather_group(group, &operands[gathered = kept->a], a);
-        int64_t *const b = kept->b == kept->a ? a : large_group[1];
-        if (b != a)
-            gather_group(group, &operands[kept->b], b);
-        tally_values(waiting, i, key, state, a, b, group.count);
+        if (kept->a != ready)
+            ready_operand(waiting, from, ready = kept->a, kept->type, 0);
+        if (kept->b != kept->a)
+            ready_operand(waiting, from, kept->b, kept->type, 1);
+        tally_grouped(&(tally_rows){kept, i, waiting->parts, rows, {&state, &key}}, &sides[0],
+                      &sides[kept->b != kept->a], &folding);
     }
+}
+
+static void settle_key(const backlog *waiting, waiting_key *held)
+{
+    if (held->rows > 0)
+        tally_key(waiting, &(key_rows){.held = held, .group.count = held->rows},
+                  (rf_text){held->key.data, held->key.size},
+                  waiting->records->entries.data + held->state);
+    held->rows = 0;
 }
 
 /* NULL if there is no room for it. */
@@ -162,14 +170,14 @@ void backlog_add(backlog *waiting, row_group group, const rf_column *operands, r
     waiting_key *const held =
         group.count <= waiting->capacity / 2 ? find_key(waiting, key, state) : NULL;
     if (held == NULL) {
-        tally_at_once(waiting, group, operands, key, state);
+        tally_key(waiting, &(key_rows){NULL, group, operands}, key, state);
         return;
     }
     if (held->rows + group.count > waiting->capacity)
         settle_key(waiting, held);
     for (size_t i = 0; i < waiting->operand_count; i++)
         gather_group(group, &operands[waiting->operands[i]],
-                     held->values + i * waiting->capacity + held->rows);
+                     values_of(waiting, held, waiting->operands[i]) + held->rows);
     held->rows += group.count;
 }
 

@@ -122,27 +122,28 @@ static void prepare_user_state(collector *rows)
     combiner->init((void *)table->initial);
 }
 
-static void find_states(collector *rows, const rf_batch *batch, void **states)
+static row_entries find_entries(collector *rows, const rf_batch *batch)
 {
     const table_plan *const plan = rows->plan;
     key_table *const table = &rows->tables[RECORD_RUNS];
+    void **const states = buffer_resize(&rows->states, batch->rows * sizeof *states);
     if (plan->key_count == 1 &&
-        recent_keys_find(&rows->recent, table, batch->columns, batch->rows, &rows->keys, states))
-        return;
+        recent_keys_find(&rows->recent, table, batch->columns, batch->rows, states))
+        return (row_entries){states, NULL};
     keys_encode(&rows->keys, batch, plan->parts, plan->part_count, NULL);
     keys_require_budget(&rows->keys);
     key_table_find(table, &rows->keys, states);
+    return (row_entries){states, rows->keys.keys};
 }
 
 static void add_combined(collector *rows, const rf_batch *batch)
 {
-    void **const states = buffer_resize(&rows->states, batch->rows * sizeof *states);
     prepare_user_state(rows);
-    find_states(rows, batch, states);
+    const row_entries entries = find_entries(rows, batch);
     if (rows->adder != NULL)
-        accumulate(rows->adder, batch, rows->keys.keys, states);
+        accumulate(rows->adder, batch, entries);
     else
-        combine_rows(rows, batch, states);
+        combine_rows(rows, batch, entries.states);
 }
 
 static bool is_before(position a, position b)

@@ -16,67 +16,80 @@
 
 _Static_assert(BATCH_ROWS <= 1024, "the headroom must cover a batch");
 
+#define LANES (FOLD_LANES / 2)
+
 typedef double reals
-    __attribute__((vector_size(FOLD_LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
+    __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
 typedef int64_t masks __attribute__((vector_size(sizeof(reals))));
-typedef int32_t halves __attribute__((vector_size(sizeof(reals))));
 
 #define AT(values, i) (*(reals *)((values) + (i)))
 #define MAGNITUDE(x) ((reals)((masks)(x)&INT64_MAX))
-
-/* The upper half of a double has its exponent, and 32-bit lanes are quick to compare. */
-ALWAYS_INLINE void raise_bound(halves *bound, const reals *values)
-{
-    const halves bits = (halves)((masks)*values & EXPONENT_BITS);
-    const halves greater = bits > *bound;
-    *bound = (bits & greater) | (*bound & ~greater);
-}
-
-/* The greatest power of two among them; 0 if all were 0. */
-ALWAYS_INLINE double bound_of(const halves *bound)
-{
-    const reals powers = (reals)*bound;
-    return MAX(MAX(powers[0], powers[1]), MAX(powers[2], powers[3]));
-}
 
 ALWAYS_INLINE bool any_nonzero(const masks *bits)
 {
     return (((*bits)[0] | (*bits)[1] | (*bits)[2] | (*bits)[3]) & INT64_MAX) != 0;
 }
 
-/* The values are under twice `power`. */
-ALWAYS_INLINE void fold(folds *work, double *values, size_t count, double power)
+ALWAYS_INLINE void survey(surveyed_reals *into, const double *restrict values, size_t count)
 {
-    while (power > 0) {
-        const double constant = 1.5 * HEADROOM * power;
-        reals sum = {0};
-        masks left = {0};
-        for (size_t i = 0; i < count; i += FOLD_LANES) {
-            const reals rounded = (AT(values, i) + constant) - constant;
-            const reals rest = AT(values, i) - rounded;
-            sum += rounded;
-            AT(values, i) = rest;
-            left |= (masks)rest;
+    double least[FOLD_LANES], greatest[FOLD_LANES];
+    for (size_t i = 0; i < FOLD_LANES; i++)
+        greatest[i] = -(least[i] = INFINITY);
+    masks tiny = {0}, present = {0};
+    for (size_t pair = 0; pair < count; pair += FOLD_LANES) {
+#pragma GCC unroll 1 /* as a loop, it is vectorised */
+        for (size_t i = 0; i < FOLD_LANES; i++) {
+            least[i] = values[pair + i] < least[i] ? values[pair + i] : least[i];
+            greatest[i] = values[pair + i] > greatest[i] ? values[pair + i] : greatest[i];
         }
-        work->sums[work->count++] = (sum[0] + sum[1]) + (sum[2] + sum[3]);
-        power = any_nonzero(&left) ? power * HEADROOM * ROUNDING : 0;
+        for (size_t at = pair; at < pair + FOLD_LANES; at += LANES) {
+            const reals next = AT(values, at);
+            const masks is_number = (masks)(MAGNITUDE(next) >= 0);
+            tiny |= (masks)next & (masks)(MAGNITUDE(next) < SMALLEST);
+            present -= is_number;
+            AT(into->values, at) = (reals)((masks)next & is_number);
+        }
+    }
+    into->count = count;
+    into->present = (size_t)(present[0] + present[1] + present[2] + present[3]);
+    into->has_tiny = any_nonzero(&tiny);
+    into->may_have_negative_zero = (tiny[0] | tiny[1] | tiny[2] | tiny[3]) < 0;
+    into->least = least[0];
+    into->greatest = greatest[0];
+    for (size_t i = 1; i < FOLD_LANES; i++) {
+        into->least = MIN(into->least, least[i]);
+        into->greatest = MAX(into->greatest, greatest[i]);
     }
 }
 
-/* Copies the values with 0 for NaN. Returns their bound, or NaN if one is too extreme. */
-ALWAYS_INLINE double clean(double *to, const double *from, size_t count)
+/* The greatest power of two among the values; 0 if all are 0, and NaN if one is too extreme. */
+ALWAYS_INLINE double bound_of(const surveyed_reals *found)
 {
-    masks tiny = {0};
-    halves bound = {0};
-    for (size_t i = 0; i < count; i += FOLD_LANES) {
-        const masks counts = (masks)(MAGNITUDE(AT(from, i)) > 0);
-        const reals kept = (reals)((masks)AT(from, i) & counts);
-        tiny |= counts & (masks)(MAGNITUDE(kept) < SMALLEST);
-        AT(to, i) = kept;
-        raise_bound(&bound, &kept);
+    const reals magnitude = {found->present > 0 ? MAX(found->greatest, -found->least) : 0};
+    const double power = ((reals)((masks)magnitude & EXPONENT_BITS))[0];
+    return !found->has_tiny && power <= LARGEST ? power : NAN;
+}
+
+/* The values are under twice `power`. What each fold leaves goes to `rests`, which they may be. */
+ALWAYS_INLINE void fold(folds *work, const double *values, double *rests, size_t count,
+                        double power)
+{
+    for (; power > 0; values = rests) {
+        const double constant = 1.5 * HEADROOM * power;
+        reals sums[2] = {0};
+        masks left = {0};
+        for (size_t pair = 0; pair < count; pair += FOLD_LANES)
+            for (size_t i = 0; i < 2; i++) {
+                const reals next = AT(values, pair + i * LANES);
+                const reals rounded = (next + constant) - constant;
+                sums[i] += rounded;
+                AT(rests, pair + i * LANES) = next - rounded;
+                left |= (masks)(next - rounded);
+            }
+        const reals sum = sums[0] + sums[1];
+        work->sums[work->count++] = (sum[0] + sum[1]) + (sum[2] + sum[3]);
+        power = any_nonzero(&left) ? power * HEADROOM * ROUNDING : 0;
     }
-    const double power = bound_of(&bound);
-    return (tiny[0] | tiny[1] | tiny[2] | tiny[3]) == 0 && power <= LARGEST ? power : NAN;
 }
 
 /* What rounding took from x * y. Without a fused multiply-add, halves of x and y give it (Dekker).
@@ -86,7 +99,7 @@ ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, b
     const reals x = *a, y = *b, product = x * y;
     reals found = {0};
     if (fused) {
-        for (size_t i = 0; i < FOLD_LANES; i++)
+        for (size_t i = 0; i < LANES; i++)
             found[i] = __builtin_fma(x[i], y[i], -product[i]);
     } else {
         const reals x_top = x * SPLITTER - (x * SPLITTER - x);
@@ -97,51 +110,68 @@ ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, b
     *error = found;
 }
 
-ALWAYS_INLINE void fold_products(folds *work, const double *y_values, size_t count, double power,
-                                 bool fused)
+ALWAYS_INLINE void fold_products(folds *work, const double *a, const double *b, size_t count,
+                                 double power, bool fused)
 {
     masks errors = {0};
-    for (size_t i = 0; i < count; i += FOLD_LANES) {
-        const reals x = AT(work->high, i);
-        const reals y = AT(y_values, i);
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i += LANES) {
+        const reals x = AT(a, i);
+        const reals y = AT(b, i);
         reals error;
         product_error(&error, &x, &y, fused);
         AT(work->high, i) = x * y;
         AT(work->low, i) = error;
         errors |= (masks)error;
     }
-    fold(work, work->high, count, power);
-    fold(work, work->low, count, any_nonzero(&errors) ? power * ROUNDING : 0);
+    fold(work, work->high, work->high, count, power);
+    fold(work, work->low, work->low, count, any_nonzero(&errors) ? power * ROUNDING : 0);
 }
 
-ALWAYS_INLINE bool fold_any(folds *work, const double *a, const double *b, size_t count, bool fused)
+ALWAYS_INLINE bool fold_any(folds *work, const surveyed_reals *a, const surveyed_reals *b,
+                            bool fused)
 {
     work->count = 0;
-    const double a_power = clean(work->high, a, count);
-    const double b_power = b != NULL && b != a ? clean(work->low, b, count) : a_power;
-    if (isnan(a_power) || isnan(b_power))
+    const double power = b != NULL ? 2 * bound_of(a) * bound_of(b) : bound_of(a);
+    if (isnan(power))
         return false;
     if (b == NULL)
-        fold(work, work->high, count, a_power);
-    else if (b == a)
-        fold_products(work, work->high, count, 2 * a_power * a_power, fused);
+        fold(work, a->values, work->high, a->count, power);
     else
-        fold_products(work, work->low, count, 2 * a_power * b_power, fused);
+        fold_products(work, a->values, b->values, a->count, power, fused);
     return true;
 }
 
 #ifdef TARGET_AVX2
-TARGET_AVX2 static bool fold_with_avx2(folds *work, const double *a, const double *b, size_t count)
+TARGET_AVX2 static void survey_with_avx2(surveyed_reals *into, const double *values, size_t count)
 {
-    return fold_any(work, a, b, count, true);
+    survey(into, values, count);
+}
+
+TARGET_AVX2 static bool fold_with_avx2(folds *work, const surveyed_reals *a,
+                                       const surveyed_reals *b)
+{
+    return fold_any(work, a, b, true);
 }
 #endif
 
-bool fold_reals(folds *work, const double *a, const double *b, size_t count)
+void survey_reals(const folds *work, surveyed_reals *into, const double *values, size_t count)
+{
+#ifdef TARGET_AVX2
+    if (work->wide) {
+        survey_with_avx2(into, values, count);
+        return;
+    }
+#endif
+    (void)work;
+    survey(into, values, count);
+}
+
+bool fold_reals(folds *work, const surveyed_reals *a, const surveyed_reals *b)
 {
 #ifdef TARGET_AVX2
     if (work->wide)
-        return fold_with_avx2(work, a, b, count);
+        return fold_with_avx2(work, a, b);
 #endif
-    return fold_any(work, a, b, count, false);
+    return fold_any(work, a, b, false);
 }

@@ -8,22 +8,33 @@
 
 #include "store/share.h"
 
-#define FOLD_LANES ((size_t)4)
+#define FOLD_LANES ((size_t)8) /* two vectors, so that neither waits for its last sum */
 
 /* Enough for 40 bits a fold over the range of the products, twice. */
 enum { MOST_FOLDS = 100 };
+
+/* What one pass finds out about some reals, which serves all the tallies of them. */
+typedef struct {
+    size_t count;
+    size_t present;         /* not NaN */
+    double least, greatest; /* of those, taking the two zeros as equal */
+    bool has_tiny;          /* too small to fold */
+    bool may_have_negative_zero;
+    _Alignas(64) double values[BATCH_ROWS]; /* with 0 for NaN */
+} surveyed_reals;
 
 typedef struct {
     bool wide; /* use AVX2 */
     size_t count;
     double sums[MOST_FOLDS];
-    double high[BATCH_ROWS], low[BATCH_ROWS];
+    _Alignas(64) double high[BATCH_ROWS], low[BATCH_ROWS];
 } folds;
 
-/*
- * Condenses the values of `a` or, given `b`, the products of the two, skipping NaN. The count is a
- * multiple of FOLD_LANES, up to BATCH_ROWS. False for values too extreme to be folded exactly.
- */
-bool fold_reals(folds *work, const double *a, const double *b, size_t count);
+/* The count is a multiple of FOLD_LANES, up to BATCH_ROWS. */
+void survey_reals(const folds *work, surveyed_reals *into, const double *values, size_t count);
+
+/* Condenses the values of `a` or, given `b`, the products of the two, skipping NaN. False for
+ * values too extreme to be folded exactly. */
+bool fold_reals(folds *work, const surveyed_reals *a, const surveyed_reals *b);
 
 #endif

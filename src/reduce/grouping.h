@@ -18,6 +18,7 @@ typedef struct {
 
 /* Starts as zeros. */
 typedef struct {
+    bool wide; /* use AVX2 */
     row_group groups[MOST_GROUPS];
     size_t count;
     uint32_t ends[GROUPED_STATES]; /* in `rows`, by a state's offset */

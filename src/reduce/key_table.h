@@ -50,6 +50,24 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
 /* Leaves it empty and ready for use. */
 void key_table_free(key_table *table);
 
+/* The key of a state, if key_room of its size is KEY_STEP. */
+static inline rf_text short_key_of(const void *state)
+{
+    const char *const key = (const char *)state - KEY_STEP;
+    return (rf_text){key, ((const record_header *)key)[-1].key_size};
+}
+
+/* The entries that a batch's rows belong to. */
+typedef struct {
+    void *const *states;
+    const rf_text *keys; /* may be NULL if all are short */
+} row_entries;
+
+static inline rf_text key_of_row(row_entries entries, size_t row)
+{
+    return entries.keys != NULL ? entries.keys[row] : short_key_of(entries.states[row]);
+}
+
 /* Folds the two halves of a 128-bit product, so that every bit of the input reaches every bit. */
 static inline uint64_t mix_step(const char *bytes, uint64_t hash)
 {

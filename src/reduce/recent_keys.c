@@ -4,94 +4,112 @@
 
 enum { SLOT_BITS = 11, SLOT_COUNT = 1 << SLOT_BITS, MOST_KEYS = SLOT_COUNT / 16, SIT_OUT = 64 };
 
-/* A size of 0 is an empty slot. */
+/* A number, or the bytes of a text and its size less one. */
 typedef struct {
     uint64_t word;
-    uint64_t size;
+    uint64_t last;
 } cell_tag;
 
-struct recent_key {
-    cell_tag tag;
-    void *state;
-    size_t key_size;
+#define TOO_LONG UINT64_C(8) /* as `last`, which no slot has */
+
+/* Arrays, rather than one of structures, take fewer instructions to index. */
+struct recent_slots {
+    uint64_t words[SLOT_COUNT];
+    uint64_t lasts[SLOT_COUNT];
+    void *states[SLOT_COUNT];
 };
 
-/* A longer text gets a size that no slot has. */
 ALWAYS_INLINE cell_tag tag_of(const void *values, bool is_text, size_t row)
 {
-    static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
-                                     0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
-                                     UINT64_MAX};
+    static const uint64_t masks[] = {0xff,         0xffff,         0xffffff,         0xffffffff,
+                                     0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
     uint64_t word = 0;
     if (!is_text) {
         memcpy(&word, (const uint64_t *)values + row, sizeof word);
-        return (cell_tag){word, 1};
+        return (cell_tag){word, 0};
     }
     const rf_text text = ((const rf_text *)values)[row];
-    if (__builtin_expect(rf_missing(text), 0))
-        return (cell_tag){UINT64_MAX, 1}; /* which empty text is not */
-    if (__builtin_expect(text.size > sizeof word, 0))
-        return (cell_tag){0, UINT64_MAX};
+    const uint64_t last = text.size - 1;
+    if (__builtin_expect(last >= sizeof word, 0))
+        return (cell_tag){rf_missing(text), text.size == 0 ? last : TOO_LONG};
     memcpy(&word, text.data, sizeof word);
-    return (cell_tag){word & masks[text.size], text.size + 1};
+    return (cell_tag){word & masks[last], last};
 }
 
-ALWAYS_INLINE size_t slot_of(cell_tag tag)
+ALWAYS_INLINE size_t slot_of(uint64_t word)
 {
-    return tag.word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+    return word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+}
+
+/* From `row` on, until one that it does not know. Returns that row, or `rows`. */
+ALWAYS_INLINE size_t recall_known(const struct recent_slots *slots, const void *values,
+                                  bool is_text, size_t row, size_t rows, void **states)
+{
+#pragma GCC unroll 4
+    for (; row < rows; row++) {
+        const cell_tag tag = tag_of(values, is_text, row);
+        const size_t slot = slot_of(tag.word);
+        if (__builtin_expect(slots->words[slot] != tag.word, 0) ||
+            __builtin_expect(is_text && slots->lasts[slot] != tag.last, 0))
+            break;
+        states[row] = slots->states[slot];
+    }
+    return row;
 }
 
 /* Returns how many rows it left in `missed`. */
-ALWAYS_INLINE size_t recall(const struct recent_key *slots, const void *values, bool is_text,
-                            size_t rows, rf_text *keys, void **states, uint32_t *missed)
+ALWAYS_INLINE size_t recall(const struct recent_slots *slots, const void *values, bool is_text,
+                            size_t rows, void **states, uint32_t *missed)
 {
     size_t count = 0;
-#pragma GCC unroll 2
-    for (size_t row = 0; row < rows; row++) {
-        const cell_tag tag = tag_of(values, is_text, row);
-        const struct recent_key *const slot = &slots[slot_of(tag)];
-        if (__builtin_expect(slot->tag.word != tag.word, 0) ||
-            __builtin_expect(slot->tag.size != tag.size, 0))
-            missed[count++] = (uint32_t)row;
-        states[row] = slot->state;
-        keys[row] = (rf_text){(const char *)slot->state - KEY_STEP, slot->key_size};
-    }
+    for (size_t row = 0; (row = recall_known(slots, values, is_text, row, rows, states)) < rows;)
+        missed[count++] = (uint32_t)row++;
     return count;
 }
 
-/* False if that moved the table's entries. */
+static void remember(struct recent_slots *slots, cell_tag tag, void *state)
+{
+    if (tag.last == TOO_LONG)
+        return;
+    const size_t slot = slot_of(tag.word);
+    slots->words[slot] = tag.word;
+    slots->lasts[slot] = tag.last;
+    slots->states[slot] = state;
+}
+
+/* False if a key is not short, or if finding them moved the table's entries. */
 static bool find_missed(recent_keys *recent, key_table *table, const rf_column *column,
-                        const uint32_t *rows, size_t count, rf_text *keys, void **states)
+                        const uint32_t *rows, size_t count, void **states)
 {
     rf_text cells[BATCH_ROWS];
     void *found[BATCH_ROWS];
     rf_column picked;
     batch_pick(&(rf_batch){0, 1, column}, rows, count, &picked, (char *)cells);
     keys_encode(&recent->missed, &(rf_batch){count, 1, &picked}, &(key_part){0}, 1, NULL);
-    keys_require_budget(&recent->missed);
+    for (size_t i = 0; i < count; i++)
+        if (key_room(recent->missed.keys[i].size) != KEY_STEP) {
+            recent->batches_to_sit_out = SIT_OUT;
+            return false;
+        }
     key_table_find(table, &recent->missed, found);
     for (size_t i = 0; i < count; i++) {
-        const rf_text key = keys[rows[i]] = recent->missed.keys[i];
-        const cell_tag tag = tag_of(cells, column->type == RF_TEXT, i);
         states[rows[i]] = found[i];
-        if (tag.size != UINT64_MAX && key_room(key.size) == KEY_STEP)
-            recent->slots[slot_of(tag)] = (struct recent_key){tag, found[i], key.size};
+        remember(recent->slots, tag_of(cells, column->type == RF_TEXT, i), found[i]);
     }
     return table->entries.data == recent->entries;
 }
 
 static void forget_all(recent_keys *recent, const key_table *table)
 {
-    static char nowhere[KEY_STEP];
-    if (recent->slots == NULL)
-        recent->slots = xmalloc(SLOT_COUNT * sizeof *recent->slots);
-    for (size_t i = 0; i < SLOT_COUNT; i++)
-        recent->slots[i] = (struct recent_key){.state = nowhere + KEY_STEP};
+    /* An empty slot has a word that belongs in another. */
+    free(recent->slots);
+    recent->slots = xcalloc(1, sizeof *recent->slots);
+    recent->slots->words[slot_of(0)] = 1;
     recent->entries = table->entries.data;
 }
 
 bool recent_keys_find(recent_keys *recent, key_table *table, const rf_column *column, size_t rows,
-                      key_list *keys, void **states)
+                      void **states)
 {
     if (table->count == 0 || table->count > MOST_KEYS)
         return false;
@@ -102,16 +120,13 @@ bool recent_keys_find(recent_keys *recent, key_table *table, const rf_column *co
     const bool fresh = recent->entries != table->entries.data;
     if (fresh)
         forget_all(recent, table);
-    keys_start(keys, rows, 0);
-    keys->count = rows;
     uint32_t missed[BATCH_ROWS];
-    const size_t count =
-        column->type == RF_TEXT
-            ? recall(recent->slots, column->values, true, rows, keys->keys, states, missed)
-            : recall(recent->slots, column->values, false, rows, keys->keys, states, missed);
+    const size_t count = column->type == RF_TEXT
+                             ? recall(recent->slots, column->values, true, rows, states, missed)
+                             : recall(recent->slots, column->values, false, rows, states, missed);
     if (!fresh && count > rows / 4)
         recent->batches_to_sit_out = SIT_OUT;
-    return count == 0 || find_missed(recent, table, column, missed, count, keys->keys, states);
+    return count == 0 || find_missed(recent, table, column, missed, count, states);
 }
 
 void recent_keys_free(recent_keys *recent)

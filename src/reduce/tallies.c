@@ -23,9 +23,9 @@ ALWAYS_INLINE void count_present(tally_rows in, const void *values, rf_type type
     uint64_t total = 0;
     for (size_t row = 0; row < in.rows; row++)
         for (size_t i = 0; i < elements; i++)
-            *(grouped ? &total : words_of(in.states, word, row) + i) +=
+            *(grouped ? &total : words_of(in.entries.states, word, row) + i) +=
                 is_present(values, type, row * elements + i);
-    *words_of(in.states, word, 0) += total;
+    *words_of(in.entries.states, word, 0) += total;
 }
 
 ALWAYS_INLINE void sum_ints(tally_rows in, const int64_t *values, bool grouped)
@@ -33,9 +33,9 @@ ALWAYS_INLINE void sum_ints(tally_rows in, const int64_t *values, bool grouped)
     const size_t word = in.kept->word;
     uint64_t total[INT_SUM_LIMBS] = {0};
     for (size_t row = 0; row < in.rows; row++)
-        limbs_add_term(grouped ? total : words_of(in.states, word, row), INT_SUM_LIMBS,
+        limbs_add_term(grouped ? total : words_of(in.entries.states, word, row), INT_SUM_LIMBS,
                        rf_missing(values[row]) ? 0 : values[row], 0);
-    limbs_add(words_of(in.states, word, 0), total, INT_SUM_LIMBS);
+    limbs_add(words_of(in.entries.states, word, 0), total, INT_SUM_LIMBS);
 }
 
 /* Limbs that count in 2^(64 * low) take terms below the square root of their range. */
@@ -51,13 +51,13 @@ ALWAYS_INLINE void add_term(uint64_t *limbs, int32_t low, term part)
 
 static void add_outlier(const tally_rows *in, size_t row, size_t element, term part)
 {
-    parts_add_term(in->parts, in->keys[row], in->number, element, part);
+    parts_add_term(in->parts, key_of_row(in->entries, row), in->number, element, part);
 }
 
 ALWAYS_INLINE void sum_reals(const tally_rows *in, const double *values, size_t rows,
                              size_t elements, int32_t low, bool grouped)
 {
-    void *const *const states = in->states;
+    void *const *const states = in->entries.states;
     const size_t word = in->kept->word;
     for (size_t row = 0; row < rows; row++) {
         const size_t key = grouped ? 0 : row;
@@ -87,7 +87,7 @@ ALWAYS_INLINE term term_of(const void *values, rf_type type, size_t row)
 ALWAYS_INLINE void sum_products(const tally_rows *in, const void *a, const void *b, rf_type type,
                                 bool grouped)
 {
-    void *const *const states = in->states;
+    void *const *const states = in->entries.states;
     const size_t word = in->kept->word;
     for (size_t row = 0, rows = in->rows; row < rows; row++) {
         const size_t key = grouped ? 0 : row;
@@ -108,24 +108,26 @@ ALWAYS_INLINE void sum_products(const tally_rows *in, const void *a, const void 
 }
 
 /* Numbers are kept as unsigned words of the same order, in which the missing value is 0. */
+ALWAYS_INLINE uint64_t ordered_word(const void *values, rf_type type, size_t row, uint64_t negated)
+{
+    if (type != RF_REAL)
+        return ((((const uint64_t *)values)[row] ^ negated) - negated) ^ (uint64_t)1 << 63;
+    const double value = ((const double *)values)[row];
+    return (real_to_ordered(value) ^ negated) & -(uint64_t)!isnan(value);
+}
+
 ALWAYS_INLINE void keep_greatest(tally_rows in, const void *values, rf_type type, bool grouped)
 {
     const size_t word = in.kept->word;
-    const uint64_t sign = (uint64_t)1 << 63;
     const uint64_t negated = in.kept->kind == TALLY_MIN ? UINT64_MAX : 0;
+    uint64_t *const first = words_of(in.entries.states, word, 0);
     uint64_t total = 0;
     for (size_t row = 0; row < in.rows; row++) {
-        uint64_t ordered = 0;
-        if (type == RF_REAL) {
-            const double value = ((const double *)values)[row];
-            ordered = (real_to_ordered(value) ^ negated) & -(uint64_t)!isnan(value);
-        } else {
-            ordered = ((((const uint64_t *)values)[row] ^ negated) - negated) ^ sign;
-        }
-        uint64_t *const greatest = grouped ? &total : words_of(in.states, word, row);
+        const uint64_t ordered = ordered_word(values, type, row, negated);
+        uint64_t *const greatest = grouped ? &total : words_of(in.entries.states, word, row);
         *greatest = MAX(*greatest, ordered);
     }
-    *words_of(in.states, word, 0) = MAX(*words_of(in.states, word, 0), total);
+    *first = MAX(*first, total);
 }
 
 ALWAYS_INLINE size_t cell_bound(const rf_column *column, size_t row)
@@ -139,7 +141,8 @@ static void count_values(const tally_rows *in, const rf_column *column)
     for (size_t row = 0; row < in->rows; row++) {
         if (!is_present(column->values, column->type, row))
             continue;
-        char *const out = part_start(in->parts, in->keys[row], in->number, cell_bound(column, row));
+        char *const out = part_start(in->parts, key_of_row(in->entries, row), in->number,
+                                     cell_bound(column, row));
         part_end(in->parts, key_put_part(out, column, row, (key_part){0}), 1);
     }
 }
@@ -149,7 +152,7 @@ ALWAYS_INLINE char *try_candidate(const tally_rows *in, const rf_column *a, cons
                                   size_t row)
 {
     enum { START_SIZE = BEST_WORDS * sizeof(uint64_t) };
-    char *const out = part_start(in->parts, in->keys[row], in->number,
+    char *const out = part_start(in->parts, key_of_row(in->entries, row), in->number,
                                  cell_bound(by, row) + cell_bound(a, row) + START_SIZE);
     char *const end =
         key_put_part(key_put_part(out, by, row, best_order(in->kept)), a, row, (key_part){0});
@@ -157,9 +160,9 @@ ALWAYS_INLINE char *try_candidate(const tally_rows *in, const rf_column *a, cons
     uint8_t inverted[START_SIZE];
     for (size_t i = 0; i < START_SIZE; i++)
         inverted[i] = (uint8_t)~out[i];
-    if (memcmp(inverted, words_of(in->states, in->kept->word, row), START_SIZE) < 0)
+    if (memcmp(inverted, words_of(in->entries.states, in->kept->word, row), START_SIZE) < 0)
         return NULL;
-    memcpy(words_of(in->states, in->kept->word, row), inverted, START_SIZE);
+    memcpy(words_of(in->entries.states, in->kept->word, row), inverted, START_SIZE);
     return end;
 }
 
@@ -172,7 +175,7 @@ static void keep_candidates(const tally_rows *in, const rf_column *a, const rf_c
         if (!is_present(a->values, a->type, row) || !is_present(by->values, by->type, row))
             continue;
         /* Where keys are many, a key's first row is often its only one, and need not wait. */
-        const bool is_first = *words_of(in->states, in->kept->word, row) == 0;
+        const bool is_first = *words_of(in->entries.states, in->kept->word, row) == 0;
         char *const end = try_candidate(in, a, by, row);
         if (end != NULL && is_first)
             part_end(in->parts, end, 1);
@@ -190,7 +193,7 @@ static void count_rows(tally_rows in)
 {
     const size_t word = in.kept->word;
     for (size_t row = 0; row < in.rows; row++)
-        ++*words_of(in.states, word, row);
+        ++*words_of(in.entries.states, word, row);
 }
 
 /* Each call with constant arguments becomes a loop of its own. */
@@ -237,28 +240,44 @@ void tally_scattered(const tally_rows *in, const rf_column *a, const rf_column *
         keep_candidates(in, a, b);
 }
 
-ALWAYS_INLINE void tally_group(const tally_rows *in, const void *a, const void *b, folds *work)
+/* False if the values must be gone through one by one. */
+ALWAYS_INLINE bool tally_surveyed(const tally_rows *in, const surveyed_reals *a,
+                                  const surveyed_reals *b, folds *work)
 {
     const tally_kind kind = in->kept->kind;
-    if (in->kept->type != RF_REAL)
-        tally_numbers(in, a, b, RF_INT, true);
-    else if (kind == TALLY_SUM && fold_reals(work, a, NULL, in->rows))
+    const tally_rows one_row = {.kept = in->kept, .rows = a->present > 0, .entries = in->entries};
+    if (kind == TALLY_COUNT)
+        *words_of(in->entries.states, in->kept->word, 0) += a->present;
+    else if (kind == TALLY_SUM && fold_reals(work, a, NULL))
         sum_reals(in, work->sums, work->count, 1, REAL_SUM_LOW, true);
-    else if (kind == TALLY_PRODUCT && fold_reals(work, a, b, in->rows))
+    else if (kind == TALLY_PRODUCT && fold_reals(work, a, b))
         sum_reals(in, work->sums, work->count, 1, PRODUCT_LOW, true);
+    else if ((kind == TALLY_MIN || kind == TALLY_MAX) && !a->may_have_negative_zero)
+        keep_greatest(one_row, kind == TALLY_MIN ? &a->least : &a->greatest, RF_REAL, true);
     else
-        tally_numbers(in, a, b, RF_REAL, true);
+        return false;
+    return true;
+}
+
+ALWAYS_INLINE void tally_group(const tally_rows *in, const group_operand *a, const group_operand *b,
+                               folds *work)
+{
+    if (in->kept->type != RF_REAL)
+        tally_numbers(in, a->values, b->values, RF_INT, true);
+    else if (!tally_surveyed(in, &a->reals, &b->reals, work))
+        tally_numbers(in, a->values, b->values, RF_REAL, true);
 }
 
 #ifdef TARGET_AVX2
-TARGET_AVX2 static void tally_group_with_avx2(const tally_rows *in, const void *a, const void *b,
-                                              folds *work)
+TARGET_AVX2 static void tally_group_with_avx2(const tally_rows *in, const group_operand *a,
+                                              const group_operand *b, folds *work)
 {
     tally_group(in, a, b, work);
 }
 #endif
 
-void tally_grouped(const tally_rows *in, const void *a, const void *b, folds *work)
+void tally_grouped(const tally_rows *in, const group_operand *a, const group_operand *b,
+                   folds *work)
 {
 #ifdef TARGET_AVX2
     if (work->wide) {

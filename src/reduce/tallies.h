@@ -10,8 +10,7 @@ typedef struct {
     uint32_t number;
     part_writer *parts;
     size_t rows;
-    const rf_text *keys;
-    void *const *states;
+    row_entries entries;
 } tally_rows;
 
 /* Each row goes to its own key. */
@@ -20,7 +19,14 @@ void tally_scattered(const tally_rows *in, const rf_column *a, const rf_column *
 /* Whether tally_grouped takes this kind of tally. */
 bool tally_can_group(const tally *kept);
 
-/* All rows go to the first key. They are filled to FOLD_LANES with missing values. */
-void tally_grouped(const tally_rows *in, const void *a, const void *b, folds *work);
+/* One key's values of an operand, filled to FOLD_LANES with missing ones. */
+typedef struct {
+    const void *values;
+    surveyed_reals reals; /* if that is what they are */
+} group_operand;
+
+/* All rows go to the first key. */
+void tally_grouped(const tally_rows *in, const group_operand *a, const group_operand *b,
+                   folds *work);
 
 #endif

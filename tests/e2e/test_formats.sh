@@ -115,6 +115,18 @@ g['scalar'] = 3"
     prints "$expected" cat out.jsonl
 }
 
+test_fixed_text_is_read_whether_or_not_it_fills_its_width() {
+    h5 in.h5 "
+for width in 1, 3, 8, 9:
+    f[f'w{width}'] = np.array([b'abcdefghi'[:width if row < 3001 else row % 10] for row in range(4000)],
+                              f'S{width}')"
+    rankfold run convert in.h5 -o out.jsonl
+    /usr/bin/python3 -c "import h5py, json
+rows = [json.loads(line) for line in open('out.jsonl')]
+for name, column in h5py.File('in.h5').items():
+    assert [row[name] for row in rows] == list(column.asstr()), name"
+}
+
 test_a_table_is_chosen_or_the_choices_are_listed() {
     h5 in.h5 "
 f['events'] = np.array([(1, (0.5, 2), 'up', b'A'), (2, (1.5, 3), 'down', b'BC')],

@@ -65,6 +65,22 @@ zero,2,0.0,0.0,0.0,0.0,1' ranks 2 run "$TABLE" in.csv --chunk-size 4 -o - --quie
         --values "x int" --aggregates "count(), sum(x)"
 }
 
+test_extremes_of_few_keys_tell_the_zeros_apart() {
+    awk 'BEGIN {
+        print "k,x"
+        for (i = 0; i < 9000; i++) {
+            print "down," (i == 7000 ? "0.0" : "-0.0") "\nup," (i == 7000 ? "-0.0" : "0.0") "\nnone,"
+            if (i > 8000) print "a key too long to be remembered," (i == 8500 ? "inf" : 1)
+        }
+    }' >in.csv
+    prints 'k,count,min,max,mean
+a key too long to be remembered,999,1.0,inf,inf
+down,9000,-0.0,0.0,0.0
+none,0,,,
+up,9000,-0.0,0.0,0.0' rankfold run "$TABLE" in.csv -o - --quiet --key "k text" --values "x real" \
+        --aggregates "count(x), min(x), max(x), mean(x)"
+}
+
 test_an_integer_sum_never_wraps() {
     printf 'x\n9000000000000000000\n9000000000000000000\n' >in.csv
     fails 1 "sum of 'x' is beyond" rankfold run "$TABLE" in.csv --values "x int" --aggregates "sum(x)"

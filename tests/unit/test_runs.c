@@ -297,7 +297,7 @@ START_TEST(recent_keys_are_what_a_search_finds)
     for (size_t i = 0; i < schema.count; i++) {
         key_table table = {.state_size = 200 * sizeof(uint64_t)};
         recent_keys recent = {0};
-        key_list recalled = {0}, encoded = {0};
+        key_list encoded = {0};
         void *cached[BATCH_ROWS], *searched[BATCH_ROWS];
         for (size_t batch = 1; batch < 300; batch++) { /* new keys keep coming */
             builder_clear(&rows);
@@ -309,19 +309,17 @@ START_TEST(recent_keys_are_what_a_search_finds)
                                                               column_value(&few.columns[1], row),
                                                               column_value(&few.columns[2], row)});
             }
-            const bool applied =
-                recent_keys_find(&recent, &table, &rows.columns[i], batch, &recalled, cached);
+            const bool applied = recent_keys_find(&recent, &table, &rows.columns[i], batch, cached);
             keys_encode(&encoded, builder_batch(&rows), &(key_part){.column = i}, 1, NULL);
             (applied ? key_table_peek : key_table_find)(&table, &encoded, searched);
             for (size_t row = 0; applied && row < batch; row++)
                 if (cached[row] != searched[row] ||
-                    key_compare(recalled.keys[row], encoded.keys[row]) != 0)
+                    key_compare(short_key_of(cached[row]), encoded.keys[row]) != 0)
                     ck_abort_msg("column %zu, batch %zu, row %zu", i, batch, row);
             helped += applied;
         }
         recent_keys_free(&recent);
         key_table_free(&table);
-        keys_free(&recalled);
         keys_free(&encoded);
     }
     ck_assert_uint_gt(helped, 300);

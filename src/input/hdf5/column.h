@@ -47,8 +47,9 @@ typedef struct {
     int64_t epoch;
     bool escaped;
 
-    buffer converted; /* a block's numbers, 8 bytes each */
-    buffer texts;     /* a batch's */
+    char *numbers; /* a block's, 8 bytes each: in the block itself, or in `converted` */
+    buffer converted;
+    buffer texts; /* a batch's */
 } hdf5_column;
 
 /* Fills in how a column is held, from the type of its dataset or member and the number of those in

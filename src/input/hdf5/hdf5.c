@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#define BLOCK_SIZE (256 * KIB) /* small enough to stay in the processor's cache */
+#define BLOCK_SIZE (512 * KIB) /* small enough to stay in the processor's cache */
 #define WIDE_BLOCK_SIZE (8 * MIB)
 
 /* A dataset with a wanted column. */

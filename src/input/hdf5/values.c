@@ -1,6 +1,7 @@
 /* A column's stored values, to those of a batch. */
 #include "input/hdf5/column.h"
 
+#include "base/cpu.h"
 #include "base/error.h"
 #include "input/encoding.h"
 #include "input/libsvm.h"
@@ -71,19 +72,27 @@ static bool is_put_singly(const hdf5_column *column)
     return column->held == HELD_UNSIGNED && column->type == RF_INT;
 }
 
+/* A block's numbers, side by side, with room for 8 bytes each. */
+static char *numbers_apart(hdf5_column *column, stored_rows block)
+{
+    const size_t widened = column->elements * sizeof(double);
+    if (column->size == block.row_size && column->size >= widened)
+        return block.data;
+    char *const values = buffer_resize(&column->converted, block.rows * MAX(widened, column->size));
+    if (column->size == block.row_size)
+        return memcpy(values, block.data, block.rows * column->size);
+    for (size_t row = 0; row < block.rows; row++)
+        memcpy(values + row * column->size, block.data + row * block.row_size + column->offset,
+               column->size);
+    return values;
+}
+
 bool hdf5_column_convert(hdf5_column *column, stored_rows block)
 {
     if (column->held > HELD_NAMES)
         return true;
     const size_t count = block.rows * column->elements;
-    char *const values =
-        buffer_resize(&column->converted, MAX(count * sizeof(double), block.rows * column->size));
-    if (column->size == block.row_size)
-        memcpy(values, block.data, block.rows * column->size);
-    else
-        for (size_t row = 0; row < block.rows; row++)
-            memcpy(values + row * column->size, block.data + row * block.row_size + column->offset,
-                   column->size);
+    char *const values = column->numbers = numbers_apart(column, block);
     const hid_t native = column->held == HELD_REALS      ? H5T_NATIVE_DOUBLE
                          : column->held == HELD_UNSIGNED ? H5T_NATIVE_UINT64
                                                          : H5T_NATIVE_INT64;
@@ -126,27 +135,35 @@ static rf_text enum_text(const hdf5_column *column, int64_t value, sink *to)
                                              : print_digits(to, "%" PRId64, value);
 }
 
+/* How many of the first `size` bytes, from 1 to 8, are followed by nothing but `pad`. */
+static inline size_t trimmed_word(const char *text, size_t size, uint8_t pad)
+{
+    uint64_t word = 0;
+    memcpy(&word, text, sizeof word);
+    /* Reversed, since counting leading zeros is slow on some processors. */
+    word = __builtin_bswap64(word ^ pad * UINT64_C(0x0101010101010101)) >> 8 * (8 - size);
+    return word == 0 ? 0 : size - (size_t)__builtin_ctzll(word) / 8;
+}
+
 /* The size without trailing `pad` bytes, found a word at a time. */
 static inline size_t trimmed_size(const char *text, size_t size, uint8_t pad)
 {
-    const uint64_t pads = pad * UINT64_C(0x0101010101010101);
     size_t start = (size - 1) & ~(size_t)7;
-    uint64_t word = 0;
-    memcpy(&word, text + start, sizeof word);
-    word = (word ^ pads) & (UINT64_MAX >> (8 * (start + 8 - size)));
-    while (word == 0 && start > 0) {
-        start -= 8;
-        memcpy(&word, text + start, sizeof word);
-        word ^= pads;
-    }
-    return word == 0 ? 0 : start + 8 - (size_t)__builtin_clzll(word) / 8;
+    size_t kept = trimmed_word(text + start, size - start, pad);
+    while (kept == 0 && start > 0)
+        kept = trimmed_word(text + (start -= 8), 8, pad);
+    return start + kept;
 }
 
 static void cut_fixed(const hdf5_column *column, stored_rows batch, rf_text *texts)
 {
     const size_t size = column->size;
     const char *cell = batch.data + column->offset;
-    if (column->padding == H5T_STR_NULLPAD)
+    if (column->padding == H5T_STR_NULLPAD && size <= sizeof(uint64_t))
+#pragma GCC unroll 4
+        for (size_t row = 0; row < batch.rows; row++, cell += batch.row_size)
+            texts[row] = (rf_text){cell, trimmed_word(cell, size, 0)};
+    else if (column->padding == H5T_STR_NULLPAD)
         for (size_t row = 0; row < batch.rows; row++, cell += batch.row_size)
             texts[row] = (rf_text){cell, trimmed_size(cell, size, 0)};
     else
@@ -155,6 +172,22 @@ static void cut_fixed(const hdf5_column *column, stored_rows batch, rf_text *tex
             if (column->padding == H5T_STR_SPACEPAD && texts[row].size > 0)
                 texts[row].size = trimmed_size(cell, texts[row].size, ' ');
         }
+}
+
+/* Whether a batch's cells are ASCII and fill their width, as codes and ids do. */
+ALSO_FOR_AVX2 static bool cut_if_full(stored_rows batch, rf_text *texts)
+{
+    int8_t least = INT8_MAX;
+    for (size_t i = 0; i < batch.rows * batch.row_size; i++)
+        least = MIN(least, (int8_t)batch.data[i]);
+    if (least <= ' ')
+        return false;
+    typedef uintptr_t two_texts __attribute__((vector_size(2 * sizeof(rf_text))));
+    const uintptr_t start = (uintptr_t)batch.data, size = batch.row_size;
+    two_texts next = {start, size, start + size, size};
+    for (size_t row = 0; row < batch.rows; row += 2, next += (two_texts){2 * size, 0, 2 * size})
+        memcpy(texts + row, &next, sizeof next); /* the last may reach into the padding */
+    return true;
 }
 
 static void cut_variable(const hdf5_column *column, stored_rows batch, rf_text *texts)
@@ -201,21 +234,29 @@ static void finish_texts(const hdf5_column *column, rf_text *texts, size_t rows)
                 texts[row] = RF_MISSING_TEXT;
 }
 
+static void cut_texts(const hdf5_column *column, stored_rows batch, size_t first, rf_text *texts,
+                      sink *to)
+{
+    const bool adjacent = column->held == HELD_FIXED_TEXT && column->size == batch.row_size;
+    if (adjacent && cut_if_full(batch, texts))
+        return;
+    if (column->held == HELD_NAMES)
+        for (size_t row = 0; row < batch.rows; row++)
+            texts[row] = enum_text(column, ((int64_t *)column->numbers)[first + row], to);
+    else if (column->held == HELD_FIXED_TEXT)
+        cut_fixed(column, batch, texts);
+    else
+        cut_variable(column, batch, texts);
+    if (!adjacent || !is_ascii(batch.data, batch.rows * batch.row_size))
+        check_texts(column, texts, batch.rows, to);
+}
+
 static const rf_text *batch_texts(hdf5_column *column, stored_rows block, size_t first, size_t rows,
                                   sink *to)
 {
     rf_text *const texts = buffer_resize(&column->texts, rows * sizeof *texts);
     const stored_rows batch = {block.data + first * block.row_size, block.row_size, rows};
-    if (column->held == HELD_NAMES)
-        for (size_t row = 0; row < rows; row++)
-            texts[row] = enum_text(column, ((int64_t *)column->converted.data)[first + row], to);
-    else if (column->held == HELD_FIXED_TEXT)
-        cut_fixed(column, batch, texts);
-    else
-        cut_variable(column, batch, texts);
-    const bool adjacent = column->held == HELD_FIXED_TEXT && column->size == block.row_size;
-    if (!adjacent || !is_ascii(batch.data, rows * block.row_size))
-        check_texts(column, texts, rows, to);
+    cut_texts(column, batch, first, texts, to);
     finish_texts(column, texts, rows);
     return texts;
 }
@@ -237,7 +278,7 @@ void hdf5_column_put(hdf5_column *column, stored_rows block, size_t first, size_
     if (rows > 0 && column->held >= HELD_NAMES)
         batch.values = batch_texts(column, block, first, rows, to);
     else if (rows > 0)
-        batch.values = column->converted.data + first * column->elements * sizeof(double);
+        batch.values = column->numbers + first * column->elements * sizeof(double);
 
     if (rows > 0 && is_put_singly(column))
         put_unsigned(column, batch.values, rows, to);

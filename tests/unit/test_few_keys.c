@@ -1,0 +1,80 @@
+/* Grouping a batch by key, and surveying a group's reals, in each instruction set. */
+#include "unit.h"
+
+#include "base/cpu.h"
+#include "reduce/folds.h"
+#include "reduce/grouping.h"
+
+static bool use_wide(size_t round)
+{
+    return round % 2 == 1 && cpu_widest() >= CPU_AVX2;
+}
+
+START_TEST(groups_hold_each_row_once_and_in_order)
+{
+    static grouping work;
+    static uint64_t entries[GROUPED_STATES];
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 2000; round++) {
+        const size_t rows = LEAST_ROWS_A_GROUP + random_below(&seed, BATCH_ROWS - 7);
+        const size_t keys = 1 + random_below(&seed, MIN(rows / LEAST_ROWS_A_GROUP, 20));
+        const key_table table = {.entries = {(char *)entries, sizeof entries}, .count = keys};
+        void *states[BATCH_ROWS];
+        for (size_t row = 0; row < rows; row++) /* some keys first come late */
+            states[row] = entries + random_below(&seed, 1 + row * keys / rows) * 409;
+        work.wide = use_wide(round);
+        ck_assert(group_rows(&work, &table, states, rows));
+
+        size_t total = 0;
+        for (const row_group *group = work.groups; group < work.groups + work.count; group++) {
+            size_t found = 0;
+            for (size_t row = 0; row < rows; row++)
+                if (states[row] == states[group->rows[0]] && group->rows[found++] != row)
+                    ck_abort_msg("round %zu, row %zu", round, row);
+            ck_assert_uint_eq(group->count, found);
+            total += found;
+        }
+        ck_assert_uint_eq(total, rows);
+    }
+}
+END_TEST
+
+static void check_survey(const surveyed_reals *found, const double *values, size_t count)
+{
+    surveyed_reals expected = {.least = INFINITY, .greatest = -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        expected.present += !isnan(values[i]);
+        expected.least = fmin(expected.least, values[i]);
+        expected.greatest = fmax(expected.greatest, values[i]);
+        expected.has_tiny |= values[i] != 0 && fabs(values[i]) < 1e-200;
+        expected.may_have_negative_zero |= values[i] == 0 && signbit(values[i]);
+        if (found->values[i] != (isnan(values[i]) ? 0 : values[i]))
+            ck_abort_msg("value %zu", i);
+    }
+    ck_assert_uint_eq(found->present, expected.present);
+    ck_assert(found->least == expected.least && found->greatest == expected.greatest);
+    ck_assert(found->has_tiny == expected.has_tiny);
+    ck_assert(found->may_have_negative_zero || !expected.may_have_negative_zero);
+}
+
+START_TEST(a_survey_finds_what_a_plain_loop_does)
+{
+    static const double kinds[] = {NAN,  -NAN,   0.0,     2.5,       -7,
+                                   -0.0, 5e-324, -1e-300, -INFINITY, 1e300};
+    static folds work;
+    static surveyed_reals found;
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 2000; round++) {
+        const size_t count = FOLD_LANES * (1 + random_below(&seed, 4));
+        const size_t choices = 1 + random_below(&seed, COUNT_OF(kinds));
+        double values[BATCH_ROWS];
+        for (size_t i = 0; i < count; i++)
+            values[i] = kinds[random_below(&seed, choices)];
+        work.wide = use_wide(round);
+        survey_reals(&work, &found, values, count);
+        check_survey(&found, values, count);
+    }
+}
+END_TEST
+
+UNIT_MAIN("few keys", groups_hold_each_row_once_and_in_order, a_survey_finds_what_a_plain_loop_does)
