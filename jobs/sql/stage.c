@@ -236,8 +236,14 @@ static void run_pass(context *sql, table_list targets)
 static rf_data *select_columns(context *sql, const table *from, expr_list wanted, name_list names)
 {
     size_t *const columns = NEW_ARRAY(sql, size_t, wanted.count);
-    for (size_t i = 0; i < wanted.count; i++)
+    const rf_schema held = rf_data_schema(from->data);
+    bool as_held = wanted.count == held.count;
+    for (size_t i = 0; i < wanted.count; i++) {
         columns[i] = index_of(from->columns, wanted.items[i]);
+        as_held = as_held && columns[i] == i && strcmp(names.items[i], held.fields[i].name) == 0;
+    }
+    if (as_held)
+        return from->data;
     return rf_select(sql->task, from->data, columns, names.items, wanted.count);
 }
 

@@ -140,15 +140,18 @@ static inline bool three_pairs(const char *text, char mark, uint32_t pairs[3])
     return wrong == 0;
 }
 
-bool parse_iso_time(rf_text text, int64_t *microseconds)
+static inline bool parse_iso_day(const char *text, int64_t *microseconds)
 {
     uint32_t date[3];
-    if (text.size < DATE_SIZE || !is_digit(text.data[0]) || !is_digit(text.data[1]) ||
-        !three_pairs(text.data + 2, '-', date))
+    if (!is_digit(text[0]) || !is_digit(text[1]) || !three_pairs(text + 2, '-', date))
         return false;
-    const uint32_t century = (uint32_t)((text.data[0] - '0') * 10 + text.data[1] - '0');
-    if (!count_days(century * 100 + date[0], date[1], date[2], microseconds))
-        return false;
+    const uint32_t century = (uint32_t)((text[0] - '0') * 10 + text[1] - '0');
+    return count_days(century * 100 + date[0], date[1], date[2], microseconds);
+}
+
+/* Adds whatever follows the date. */
+static inline bool add_iso_clock(rf_text text, int64_t *microseconds)
+{
     if (text.size == DATE_SIZE)
         return true;
     if (text.data[DATE_SIZE] != ' ' && (text.data[DATE_SIZE] | 0x20) != 't')
@@ -163,4 +166,30 @@ bool parse_iso_time(rf_text text, int64_t *microseconds)
         return false;
     *microseconds += of_day;
     return true;
+}
+
+bool parse_iso_time(rf_text text, int64_t *microseconds)
+{
+    return text.size >= DATE_SIZE && parse_iso_day(text.data, microseconds) &&
+           add_iso_clock(text, microseconds);
+}
+
+size_t parse_iso_times(const rf_text *texts, size_t count, int64_t *microseconds)
+{
+    const char *last_date = NULL; /* in a log or a series, the next is usually the same */
+    int64_t day = 0;
+    for (size_t i = 0; i < count; i++) {
+        const rf_text text = texts[i];
+        if (text.size < DATE_SIZE)
+            return i;
+        const bool same_day = last_date != NULL && memcmp(text.data, last_date, DATE_SIZE) == 0;
+        if (!same_day && !parse_iso_day(text.data, &day))
+            return i;
+        last_date = text.data;
+        int64_t time = day;
+        if (!add_iso_clock(text, &time))
+            return i;
+        microseconds[i] = time;
+    }
+    return count;
 }

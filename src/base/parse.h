@@ -10,6 +10,9 @@ bool parse_int(rf_text text, int64_t *value); /* not INT64_MIN, which stands for
 bool parse_real(rf_text text, double *value);
 bool parse_iso_time(rf_text text, int64_t *microseconds);
 
+/* The same, until one of the texts is no such time. Returns how many were. */
+size_t parse_iso_times(const rf_text *texts, size_t count, int64_t *microseconds);
+
 /* "9:05", "09:05:30.25 PM", "09:05:30+02:00": from midnight UTC, so it may be negative. */
 bool parse_clock(rf_text text, int64_t *microseconds);
 

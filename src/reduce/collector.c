@@ -79,25 +79,13 @@ static void add_sorted(collector *rows, const rf_batch *batch, position first)
 {
     const table_plan *const plan = rows->plan;
     key_table *const table = &rows->tables[RECORD_RUNS];
-    const rf_column *const values = batch->columns + plan->key_count;
-    const size_t value_count = batch->column_count - plan->key_count;
-    size_t value_bound = 0;
-    for (size_t i = 0; i < value_count; i++)
-        value_bound += key_column_bound(&values[i], batch->rows);
-
+    appended_rows values = {.layout = &plan->values,
+                            .columns = batch->columns + plan->key_count,
+                            .last_key = {rows->bound.data, rows->bound.size}};
+    for (size_t i = plan->key_count; i < batch->column_count; i++)
+        values.most_bytes += key_column_bound(&batch->columns[i], batch->rows);
     keys_encode(&rows->keys, batch, plan->parts, plan->part_count, &first);
-    const rf_text bound = {rows->bound.data, rows->bound.size};
-    size_t longest = 0;
-    for (size_t row = 0; row < batch->rows; row++) {
-        const rf_text key = rows->keys.keys[row];
-        if (bound.size > 0 && key_compare(key, bound) > 0)
-            continue;
-        char *const out = key_table_append(table, key, value_bound);
-        const char *const end = key_put_row(out, values, value_count, row);
-        key_table_end_value(table, key, end);
-        longest = MAX(longest, key.size + (size_t)(end - out));
-    }
-    budget_require_record(longest);
+    budget_require_record(key_table_append(table, &rows->keys, &values));
     const uint64_t limit = plan->rules[RECORD_RUNS].limit;
     if (limit > 0 && table->count / 2 >= MAX(limit, ROWS_PAST_LIMIT))
         drain(rows, RECORD_RUNS);

@@ -49,7 +49,8 @@ static inline void start_row(finisher *work, const char *key)
 {
     if (work->rows.rows == work->rows.capacity)
         builder_reserve(&work->rows, 1);
-    key_get_row(key, &work->rows, 0, work->plan->key_count, work->rows.rows);
+    if (work->plan->key_count > 0)
+        key_get_row(key, &work->rows, 0, work->plan->key_count, work->rows.rows);
 }
 
 static inline void end_row(finisher *work)
@@ -85,11 +86,11 @@ static void finish_aggregated(finisher *work)
 
 static void finish_sorted(finisher *work)
 {
-    const size_t key_count = work->plan->key_count;
+    const table_plan *const plan = work->plan;
     for (; work->next != NULL; advance(work)) {
         start_row(work, work->next->key.data);
-        key_get_row(work->next->value.data, &work->rows, key_count,
-                    work->rows.column_count - key_count, work->rows.rows);
+        row_get(work->next->value.data, &plan->values, &work->rows, plan->key_count,
+                work->rows.rows);
         end_row(work);
     }
 }
@@ -124,7 +125,7 @@ const rf_batch *finisher_next_values(finisher *work)
     for (; work->plan->kind == TABLE_SORTED && is_on_key(work) && !builder_is_full(values);
          advance(work)) {
         builder_reserve(values, 1);
-        key_get_row(work->next->value.data, values, 0, values->column_count, values->rows++);
+        row_get(work->next->value.data, &work->plan->values, values, 0, values->rows++);
     }
     return values->rows > 0 ? builder_batch(values) : NULL;
 }

@@ -66,17 +66,12 @@ static void reserve_entries(key_table *table, size_t size)
     }
 }
 
-static inline char *start_entry(key_table *table, rf_text key, size_t value_size)
-{
-    char *const entry = table->entries.data + table->entries.size;
-    *(record_header *)entry = (record_header){(uint32_t)key.size, (uint32_t)value_size};
-    copy_padded(entry + sizeof(record_header), key.data, key_room(key.size));
-    return entry;
-}
-
 static inline void *add_entry(key_table *table, rf_text key)
 {
-    char *const state = state_of(start_entry(table, key, table->state_size), key);
+    char *const entry = table->entries.data + table->entries.size;
+    *(record_header *)entry = (record_header){(uint32_t)key.size, (uint32_t)table->state_size};
+    copy_padded(entry + sizeof(record_header), key.data, key_room(key.size));
+    char *const state = state_of(entry, key);
     if (table->initial != NULL)
         memcpy(state, table->initial, table->state_size);
     else if (table->state_size <= RF_PADDING)
@@ -237,13 +232,18 @@ static void search(key_table *table, const key_list *list, void **states, bool a
                  true);
 }
 
+/* Of a list that is not empty. */
+static size_t bytes_of(const key_list *keys)
+{
+    const rf_text last = keys->keys[keys->count - 1];
+    return (size_t)(last.data - keys->keys[0].data) + last.size;
+}
+
 void key_table_find(key_table *table, const key_list *keys, void **states)
 {
     if (keys->count == 0)
         return;
-    const rf_text last = keys->keys[keys->count - 1];
-    const size_t key_bytes = (size_t)(last.data - keys->keys[0].data) + last.size;
-    reserve_entries(table, key_bytes + keys->count * entry_size(0, table->state_size));
+    reserve_entries(table, bytes_of(keys) + keys->count * entry_size(0, table->state_size));
     table->keys_seen += keys->count;
     if (table->appending) {
         for (size_t i = 0; i < keys->count; i++)
@@ -272,20 +272,29 @@ void key_table_stop_if_unique(key_table *table)
         table->appending = true;
 }
 
-char *key_table_append(key_table *table, rf_text key, size_t value_bound)
+size_t key_table_append(key_table *table, const key_list *keys, const appended_rows *rows)
 {
-    reserve_entries(table, entry_size(key.size, value_bound));
+    reserve_entries(table, bytes_of(keys) + keys->count * entry_size(0, WORD) + rows->most_bytes);
     table->appending = true;
-    return state_of(start_entry(table, key, 0), key);
-}
-
-void key_table_end_value(key_table *table, rf_text key, const char *end)
-{
-    char *const entry = table->entries.data + table->entries.size;
-    const size_t size = (size_t)(end - (char *)state_of(entry, key));
-    ((record_header *)entry)->value_size = (uint32_t)size;
-    table->entries.size += entry_size(key.size, size);
-    table->count++;
+    char *entry = table->entries.data + table->entries.size;
+    size_t longest = 0;
+    size_t added = 0;
+    for (size_t row = 0; row < keys->count; row++) {
+        const rf_text key = keys->keys[row];
+        if (rows->last_key.size > 0 && key_compare(key, rows->last_key) > 0)
+            continue;
+        __builtin_prefetch(entry + 16 * CACHE_LINE, 1);
+        copy_padded(entry + sizeof(record_header), key.data, key_room(key.size));
+        char *const value = state_of(entry, key);
+        const size_t size = (size_t)(row_put(value, rows->layout, rows->columns, row) - value);
+        *(record_header *)entry = (record_header){(uint32_t)key.size, (uint32_t)size};
+        entry += entry_size(key.size, size);
+        longest = MAX(longest, key.size + size);
+        added++;
+    }
+    table->entries.size = (size_t)(entry - table->entries.data);
+    table->count += added;
+    return longest;
 }
 
 size_t key_table_bytes(const key_table *table)
@@ -309,21 +318,36 @@ static sort_item *sorted_entries(key_table *table, size_t tie_size)
     return items;
 }
 
-static void put_sorted(const sort_item *items, size_t count, merge_rule rule, run *into,
-                       buffer *last_key)
+/* Reads less far past the end than run_put, which would cost a cache line that nothing fetched. */
+static inline void copy_closely(char *to, rf_text from)
 {
-    enum { AHEAD = 40, LINES_AHEAD = 3 };
+    if (from.size > 2 * CACHE_LINE)
+        memcpy(to, from.data, from.size);
+    else
+        for (size_t at = 0; at < from.size; at += KEY_STEP)
+            memcpy(to + at, from.data + at, KEY_STEP);
+}
+
+static void put_sorted(const sort_item *items, size_t count, size_t usual_size, merge_rule rule,
+                       run *into, buffer *last_key)
+{
+    enum { AHEAD = 40 };
+    const size_t last_byte = MIN(usual_size + WORD, 3 * CACHE_LINE) - 1;
     uint64_t kept = 0;
     for (size_t i = 0; i < count;) {
-        for (size_t line = 0; line < LINES_AHEAD && i + AHEAD < count; line++)
-            __builtin_prefetch(items[i + AHEAD].entry + line * CACHE_LINE);
+        const char *const coming = items[MIN(i + AHEAD, count - 1)].entry;
+        for (size_t at = 0; at < last_byte; at += CACHE_LINE)
+            __builtin_prefetch(coming + at);
+        __builtin_prefetch(coming + last_byte);
         const record item = entry_at(items[i].entry);
         for (i++; rule.combine != NULL && i < count && items[i].prefix == items[i - 1].prefix &&
                   entry_has_key(items[i].entry, item.key);
              i++)
             rule.combine(rule.context, (void *)item.value.data,
                          entry_at(items[i].entry).value.data);
-        run_put(into, item);
+        char *const place = run_add(into, item.key.size, item.value.size);
+        copy_closely(place, item.key);
+        copy_closely(place + item.key.size, item.value);
         if (++kept == rule.limit) {
             last_key->size = 0;
             buffer_put(last_key, item.key.data, item.key.size);
@@ -338,7 +362,8 @@ void key_table_drain(key_table *table, merge_rule rule, size_t tie_size, run *in
     if (table->count == 0)
         return;
     free_slots(table);
-    put_sorted(sorted_entries(table, tie_size), table->count, rule, into, last_key);
+    put_sorted(sorted_entries(table, tie_size), table->count, table->entries.size / table->count,
+               rule, into, last_key);
     table->entries.size = 0;
     table->count = 0;
     table->keys_seen = 0;

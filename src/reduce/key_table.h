@@ -4,6 +4,7 @@
 
 #include "store/key.h"
 #include "store/merge.h"
+#include "store/row_values.h"
 
 /* Starts as zeros, with `state_size` and `initial` set if keys are to be found. */
 typedef struct {
@@ -32,9 +33,15 @@ void key_table_expect(key_table *table, size_t keys);
 /* From now until it is drained, skips the search if it has been finding next to nothing. */
 void key_table_stop_if_unique(key_table *table);
 
-/* Adds a record with no search: returns room for its value, whose end key_table_end_value takes. */
-char *key_table_append(key_table *table, rf_text key, size_t value_bound);
-void key_table_end_value(key_table *table, rf_text key, const char *end);
+typedef struct {
+    const row_layout *layout;
+    const rf_column *columns;
+    size_t most_bytes; /* of all the rows' values */
+    rf_text last_key;  /* if not empty, rows past it are left out */
+} appended_rows;
+
+/* Adds a record for each of one or more keys, with no search. Returns the size of the longest. */
+size_t key_table_append(key_table *table, const key_list *keys, const appended_rows *rows);
 
 /* With what draining it will take. */
 size_t key_table_bytes(const key_table *table);

@@ -119,6 +119,7 @@ static bool plan_table(table_plan *plan, arena *pool)
     if (!plan_key(plan, pool))
         return false;
     plan->kind = plan->part_count > 0 || table->walk != NULL ? TABLE_SORTED : TABLE_IN_ORDER;
+    plan->values = row_layout_of(values, pool);
     plan->rules[RECORD_RUNS].limit = table->walk == NULL ? table->limit : 0;
     return true;
 }

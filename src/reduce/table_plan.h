@@ -4,6 +4,7 @@
 
 #include "reduce/aggregates.h"
 #include "store/merge.h"
+#include "store/row_values.h"
 
 /* What a record of the table's runs is. */
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
     rf_schema result;
     key_part *parts; /* of a record's key */
     size_t part_count;
+    row_layout values; /* of a sorted row */
     aggregate_plan aggregates;
     size_t state_size;
     merge_rule rules[RUN_KINDS]; /* for a user's combiner, the caller sets them */

@@ -46,7 +46,7 @@ ALWAYS_INLINE char *put_int(char *out, int64_t value)
         return out + 1;
     }
     const uint64_t sign = (uint64_t)(value >> 63);
-    const unsigned size = (unsigned)(71 - __builtin_clzll(((uint64_t)value ^ sign) | 1)) / 8;
+    const unsigned size = (unsigned)significant_bytes((uint64_t)value ^ sign);
     *out = (char)((INT_MIDDLE + size) ^ sign);
     put_big_endian(out + 1, (uint64_t)value << (64 - 8 * size));
     return out + 1 + size;
@@ -113,8 +113,7 @@ static char *put_carried(char *out, const rf_column *column, size_t row)
 }
 
 /* Adding zero turns -0.0 into 0.0, so that the two are one key. */
-ALWAYS_INLINE char *put_cell(char *out, const rf_column *column, rf_type type, size_t row,
-                             bool is_key)
+ALWAYS_INLINE char *put_cell(char *out, const rf_column *column, rf_type type, size_t row)
 {
     if (type == RF_TEXT)
         return put_text(out, ((const rf_text *)column->values)[row]);
@@ -122,8 +121,7 @@ ALWAYS_INLINE char *put_cell(char *out, const rf_column *column, rf_type type, s
         return put_int(out, ((const int64_t *)column->values)[row]);
     if (type != RF_REAL)
         return put_carried(out, column, row);
-    const double value = ((const double *)column->values)[row];
-    return put_real(out, is_key ? value + 0.0 : value);
+    return put_real(out, ((const double *)column->values)[row] + 0.0);
 }
 
 static bool is_plain(key_part part)
@@ -135,7 +133,7 @@ static bool is_plain(key_part part)
 static char *put_reordered(char *out, const rf_column *column, size_t row, key_part part)
 {
     char *const cell = out + 1;
-    char *const end = put_cell(cell, column, column->type, row, true);
+    char *const end = put_cell(cell, column, column->type, row);
     const bool missing =
         column->type == RF_REAL ? get_big_endian(cell) == UINT64_MAX : (uint8_t)*cell == MISSING;
     *out = (char)(missing != part.missing_first);
@@ -146,15 +144,8 @@ static char *put_reordered(char *out, const rf_column *column, size_t row, key_p
 
 char *key_put_part(char *out, const rf_column *column, size_t row, key_part part)
 {
-    return is_plain(part) ? put_cell(out, column, column->type, row, true)
+    return is_plain(part) ? put_cell(out, column, column->type, row)
                           : put_reordered(out, column, row, part);
-}
-
-char *key_put_row(char *out, const rf_column *columns, size_t count, size_t row)
-{
-    for (size_t i = 0; i < count; i++)
-        out = put_cell(out, &columns[i], columns[i].type, row, false);
-    return out;
 }
 
 char *key_put_position(char *out, position place)
@@ -198,9 +189,9 @@ ALWAYS_INLINE void encode_columns(key_list *list, char *out, const rf_column *co
     key_list local = *list;
     const rf_column first = columns[0];
     for (size_t row = 0; row < rows; row++) {
-        char *end = put_cell(out, &first, type, row, true);
+        char *end = put_cell(out, &first, type, row);
         for (size_t i = 1; i < count; i++)
-            end = put_cell(end, &columns[i], type, row, true);
+            end = put_cell(end, &columns[i], type, row);
         out = keys_add(&local, out, end);
     }
     list->count = local.count;
@@ -233,7 +224,7 @@ void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, s
             char *end = out;
             for (size_t i = 0; i < part_count; i++) {
                 const rf_column *const column = &batch->columns[parts[i].column];
-                end = is_plain(parts[i]) ? put_cell(end, column, column->type, row, true)
+                end = is_plain(parts[i]) ? put_cell(end, column, column->type, row)
                                          : put_reordered(end, column, row, parts[i]);
             }
             if (first != NULL)

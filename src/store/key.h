@@ -70,9 +70,8 @@ void keys_free(key_list *list);
 /* The most bytes that a batch's column can take. */
 size_t key_column_bound(const rf_column *column, size_t rows);
 
-/* One cell. Each writes up to KEY_STEP bytes past what it returns. */
+/* One cell. It writes up to KEY_STEP bytes past what it returns. */
 char *key_put_part(char *out, const rf_column *column, size_t row, key_part part);
-char *key_put_row(char *out, const rf_column *columns, size_t count, size_t row); /* keeps -0.0 */
 
 /* Decodes `count` cells into a reserved row of a builder, from column `first` on. */
 const char *key_get_row(const char *in, batch_builder *into, size_t first, size_t count,
@@ -84,6 +83,12 @@ const char *key_get_number(const char *in, rf_type type, rf_value *value);
 /* Past one cell that is not missing, or past `count` cells in plain order. */
 const char *key_skip_part(const char *in, rf_type type, key_part part);
 const char *key_skip(const char *in, const rf_field *fields, size_t count);
+
+/* At least 1. The bytes are reversed, since counting leading zeros is slow on some processors. */
+static inline size_t significant_bytes(uint64_t number)
+{
+    return sizeof number - (size_t)__builtin_ctzll(__builtin_bswap64(number | 1)) / 8;
+}
 
 /* A real's bits as an unsigned number of the same order, and back. */
 static inline uint64_t real_to_ordered(double value)

@@ -1,4 +1,5 @@
 /* Numbers and times against the C library. */
+#include "base/memory.h"
 #include "base/parse.h"
 #include "plain_cells.h"
 #include "unit.h"
@@ -89,5 +90,29 @@ START_TEST(what_is_not_a_time_is_refused)
 }
 END_TEST
 
-UNIT_MAIN("cells", fast_and_general_conversions_agree, reals_are_rounded_as_strtod_does,
-          times_are_counted_as_gmtime_does, what_is_not_a_time_is_refused)
+START_TEST(a_column_of_times_reads_as_its_cells_do)
+{
+    static const char *const spellings[] = {
+        "2020-02-29",          "2020-02-29 23:59:59", "2020-02-29T01:02:03+01:00",
+        "2020-02-29 25:00:00", "2020-02-28 00:00:01", "2021-02-29 00:00:01",
+        "1920-02-29 00:00:01", "2020-02-2",           ""};
+    uint64_t seed = 3;
+    for (size_t round = 0; round < 2000; round++) {
+        rf_text texts[6];
+        int64_t times[COUNT_OF(texts)];
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            const char *const spelling = spellings[random_below(&seed, COUNT_OF(spellings))];
+            texts[i] = (rf_text){spelling, strlen(spelling)};
+        }
+        const size_t parsed = parse_iso_times(texts, COUNT_OF(texts), times);
+        size_t count = 0;
+        for (int64_t time; count < COUNT_OF(texts) && parse_iso_time(texts[count], &time); count++)
+            ck_assert(count < parsed && times[count] == time);
+        ck_assert_uint_eq(parsed, count);
+    }
+}
+END_TEST
+
+UNIT_MAIN("cells", a_column_of_times_reads_as_its_cells_do, fast_and_general_conversions_agree,
+          reals_are_rounded_as_strtod_does, times_are_counted_as_gmtime_does,
+          what_is_not_a_time_is_refused)

@@ -133,6 +133,34 @@ START_TEST(rows_come_back_from_keys_and_from_packed_batches)
 }
 END_TEST
 
+START_TEST(sorted_rows_carry_their_values_unchanged)
+{
+    static const int64_t ints[] = {RF_MISSING_INT + 1, INT64_MAX, -128, 127, 0};
+    static char text[600] = "\xff\xfe";
+    uint64_t seed = 6;
+    arena pool = {0};
+    batch_builder rows, decoded;
+    builder_init(&rows, schema);
+    builder_init(&decoded, schema);
+    add_random_rows(&rows, 500, &seed);
+    for (size_t size = 250; size < 260; size++)
+        builder_add_row(&rows, (const rf_value[]){rf_text_((rf_text){text, size}),
+                                                  rf_int_(ints[size % 5]), rf_real_(-0.0)});
+    const row_layout layout = row_layout_of(schema, &pool);
+    builder_reserve(&decoded, rows.rows);
+    for (size_t row = 0; row < rows.rows; row++) {
+        char bytes[sizeof text], *const end = row_put(bytes, &layout, rows.columns, row);
+        memset(end, 1, RF_PADDING);
+        row_get(bytes, &layout, &decoded, 0, decoded.rows++);
+    }
+    assert_same_rows(builder_batch(&rows), builder_batch(&decoded));
+    ck_assert_mem_eq(rows.columns[2].values, decoded.columns[2].values, rows.rows * sizeof(double));
+    builder_free(&rows);
+    builder_free(&decoded);
+    arena_free(&pool);
+}
+END_TEST
+
 static void add_counts(const void *unused, void *into, const void *other)
 {
     (void)unused;
@@ -330,4 +358,5 @@ END_TEST
 
 UNIT_MAIN("runs", keys_with_one_hash_stay_apart, recent_keys_are_what_a_search_finds,
           keys_compare_as_their_values_do, rows_come_back_from_keys_and_from_packed_batches,
+          sorted_rows_carry_their_values_unchanged,
           runs_keep_every_record_when_split_streamed_spilled_and_merged, an_exact_sum_rounds_once)

@@ -19,11 +19,13 @@ static uint32_t read_times(plain_column *column)
     int64_t *const values = column->values;
     uint32_t seen = 0;
     for (size_t row = 0; row < column->rows; row++) {
-        if (column->cells[row].size == 0)
+        const size_t parsed =
+            parse_iso_times(column->cells + row, column->rows - row, values + row);
+        seen = parsed > 0 ? SEEN_TIME : seen;
+        row += parsed;
+        if (row < column->rows && column->cells[row].size == 0)
             values[row] = RF_MISSING_INT;
-        else if (parse_iso_time(column->cells[row], &values[row]))
-            seen = SEEN_TIME;
-        else
+        else if (row < column->rows)
             column->others[column->other_count++] = (uint16_t)row;
     }
     return seen;

@@ -2,6 +2,7 @@
 
 #include "base/bridge/utf8.h"
 #include "base/columns.h"
+#include "base/cpu.h"
 #include "base/error.h"
 #include "comm/comm.h"
 #include "output/cells.h"
@@ -31,11 +32,11 @@ typedef struct {
     int64_t *text_bytes;
 } table_survey;
 
-static void survey_ints(const int64_t *values, size_t rows, int64_t *most)
+ALSO_FOR_AVX2 static void survey_ints(const int64_t *values, size_t rows, int64_t *most)
 {
     int64_t greatest = most[GREATEST];
     int64_t negated_least = most[NEGATED_LEAST];
-    bool missing = false;
+    int64_t missing = 0;
     for (size_t row = 0; row < rows; row++) {
         /* The missing value is the least, and negates to itself. */
         const int64_t negated = (int64_t) - (uint64_t)values[row];
