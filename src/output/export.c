@@ -102,11 +102,11 @@ static bool next_lines(line_source *source, size_t size)
 /* With `lasting`, the descriptor is the output's own, which is to reach the disk. */
 static void write_lines(line_source *source, int descriptor, const char *name, bool lasting)
 {
-    uint64_t pending = 0;
+    writeback written = {.descriptor = descriptor};
     while (next_lines(source, BLOCK_SIZE) &&
            write_fully(descriptor, source->lines.data, source->lines.size, name))
         if (lasting)
-            start_writeback(descriptor, &pending, source->lines.size);
+            start_writeback(&written, source->lines.size);
 }
 
 /* Rank 0 answers each block with one byte if it wants another, and with none if it has failed. */
@@ -162,7 +162,7 @@ static int open_part(const destination *to)
 /* From its end, cutting it short on the way, so that the disk never holds the lines twice. */
 static bool move_part(const destination *to, int part, off_t size, off_t offset)
 {
-    uint64_t pending = 0;
+    writeback written = {.descriptor = to->descriptor};
     while (size > 0) {
         const off_t begin = (size - 1) / (off_t)MOVE_SIZE * (off_t)MOVE_SIZE;
         for (off_t from = begin, place = offset + begin; from < size;) {
@@ -174,7 +174,7 @@ static bool move_part(const destination *to, int part, off_t size, off_t offset)
         }
         if (ftruncate(part, begin) != 0)
             return fail_writing(to->name);
-        start_writeback(to->descriptor, &pending, (size_t)(size - begin));
+        start_writeback(&written, (size_t)(size - begin));
         size = begin;
     }
     return true;

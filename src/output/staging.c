@@ -52,14 +52,14 @@ bool write_fully(int descriptor, const char *data, size_t size, const char *path
     return true;
 }
 
-void start_writeback(int descriptor, uint64_t *pending, size_t written)
+void start_writeback(writeback *file, size_t written)
 {
-    *pending += written;
-    if (*pending >= WRITEBACK_SIZE) {
-        *pending = 0;
+    file->pending += written;
+    if (file->pending >= WRITEBACK_SIZE) {
+        file->pending = 0;
         /* This also frees the pages that have reached the disk. The next writes reuse them, which
          * is faster than taking fresh ones, and leaves the input in the cache. */
-        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+        posix_fadvise(file->descriptor, file->start, 0, POSIX_FADV_DONTNEED);
     }
 }
 

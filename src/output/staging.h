@@ -6,6 +6,7 @@
 #define OUTPUT_STAGING_H
 
 #include <rankfold.h>
+#include <sys/types.h>
 
 typedef struct staged_file staged_file;
 
@@ -28,8 +29,14 @@ bool fail_writing(const char *path);
 /* Writes all the bytes at the descriptor's position. `path` is for the message. */
 bool write_fully(int descriptor, const char *data, size_t size, const char *path);
 
+typedef struct {
+    int descriptor;
+    off_t start; /* the bytes before this are left alone, for they will be written to again */
+    uint64_t pending;
+} writeback;
+
 /* Counts bytes written, and now and then has the disk start on them, to shorten the final sync.
  * Those that it has taken leave the page cache. */
-void start_writeback(int descriptor, uint64_t *pending, size_t written);
+void start_writeback(writeback *file, size_t written);
 
 #endif

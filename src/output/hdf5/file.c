@@ -18,6 +18,8 @@
 #include <unistd.h>
 
 #define WORTH_MPI_IO (4 * MIB) /* held by the ranks other than 0 */
+#define CONVERSION_SIZE (256 * KIB)
+#define DISK_PAGE (4 * KIB)
 #define METADATA_CACHE_SIZE (256 * KIB)
 enum { LONGEST_MPI_PATH = 200 }; /* Open MPI 4 names its lock files in 256 bytes */
 
@@ -25,9 +27,10 @@ typedef struct {
     destination *to;
     table_layout *layouts;
     size_t count;
+    bool together;
     hid_t file;     /* on rank 0, or on all while they write together */
     hid_t transfer; /* collective while they do */
-    uint64_t pending;
+    writeback written;
     arena pool;
 } writer;
 
@@ -61,7 +64,8 @@ static hid_t file_access(void)
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110);
     H5Pset_file_locking(access, false, true); /* it fails on some mounts, and we hold a lock */
-    H5Pset_cache(access, 0, 0, 0, 0);         /* of chunks, which would be 1 MiB a column */
+    H5Pset_alignment(access, DISK_PAGE, DISK_PAGE); /* no write of text then shares a page */
+    H5Pset_cache(access, 0, 0, 0, 0);               /* of chunks, which would be 1 MiB a column */
 
     /* A dataset's header takes many times more memory than this cache counts it as. */
     H5AC_cache_config_t metadata = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
@@ -86,10 +90,10 @@ static void create_file(writer *out)
         create_table(out->file, &out->layouts[i]);
 }
 
-static void open_file(writer *out, bool together)
+static void open_file(writer *out)
 {
     const hid_t access = file_access();
-    if (together) {
+    if (out->together) {
         H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
         H5Pset_all_coll_metadata_ops(access, true);
     }
@@ -107,8 +111,14 @@ static void close_file(writer *out)
 static void write_held_slab(writer *out, const hid_t *datasets, const slab_source *slabs)
 {
     write_slab(datasets, slabs, out->transfer);
+    /* The first slab gives the datasets their place, and the text follows them. HDF5 reads the
+     * references there before it writes them, so their pages must stay in the cache. */
+    hsize_t file_size = 0;
+    if (slabs->pass->variable && slabs->extent.first_row == 0 &&
+        H5Fget_filesize(out->file, &file_size) >= 0)
+        out->written.start = (off_t)file_size;
     for (size_t i = 0; i < slabs->count; i++)
-        start_writeback(out->to->descriptor, &out->pending, slabs->cells[i].size);
+        start_writeback(&out->written, slabs->cells[i].size);
 }
 
 static void send_slab(const slab_source *slabs)
@@ -155,10 +165,10 @@ static void write_pass(writer *out, const table_layout *layout, size_t pass)
 {
     slab_source slabs;
     slabs_begin(&slabs, layout, pass);
-    const bool writes = out->transfer != H5P_DEFAULT || comm_rank() == 0;
+    const bool writes = out->together || comm_rank() == 0;
     hid_t *const datasets = writes ? open_datasets(out->file, &slabs) : NULL;
     while (next_round(&slabs)) {
-        if (out->transfer != H5P_DEFAULT)
+        if (out->together)
             write_held_slab(out, datasets, &slabs);
         else if (writes)
             write_slabs_in_turn(out, datasets, &slabs);
@@ -203,7 +213,9 @@ static void write_together(writer *out)
         reserve_space(out->to);
     if (!comm_agree())
         return;
-    open_file(out, true);
+    out->together = true;
+    out->written.descriptor = out->to->descriptor;
+    open_file(out);
     out->transfer = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_dxpl_mpio(out->transfer, H5FD_MPIO_COLLECTIVE);
     /* A rank's slab is one long run of bytes already: shipping it to an aggregator gains nothing.
@@ -213,8 +225,21 @@ static void write_together(writer *out)
     H5Pclose(out->transfer);
     out->transfer = H5P_DEFAULT;
     close_file(out);
+    out->together = false;
     if (comm_agree() && comm_rank() == 0)
-        open_file(out, false);
+        open_file(out);
+}
+
+static void write_variable_text(writer *out)
+{
+    /* Otherwise each write would allocate these, and clear one. */
+    char *const scratch = xmalloc(2 * CONVERSION_SIZE);
+    out->transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_buffer(out->transfer, CONVERSION_SIZE, scratch, scratch + CONVERSION_SIZE);
+    write_passes(out, true);
+    H5Pclose(out->transfer);
+    out->transfer = H5P_DEFAULT;
+    free(scratch);
 }
 
 static void write_record(writer *out, const run_record *record)
@@ -262,13 +287,16 @@ static void write_tables(writer *out, bool compress)
         write_together(out);
     else
         write_passes(out, false);
-    write_passes(out, true);
+    write_variable_text(out);
 }
 
 void hdf5_write(destination *to, const hdf5_contents *contents, const output_options *options)
 {
-    writer out = {
-        .to = to, .count = contents->count, .file = H5I_INVALID_HID, .transfer = H5P_DEFAULT};
+    writer out = {.to = to,
+                  .count = contents->count,
+                  .file = H5I_INVALID_HID,
+                  .transfer = H5P_DEFAULT,
+                  .written.descriptor = to->descriptor};
     H5E_auto2_t usual_handler = NULL;
     void *usual_context = NULL;
     H5Eget_auto2(H5E_DEFAULT, &usual_handler, &usual_context);

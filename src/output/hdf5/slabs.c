@@ -5,6 +5,8 @@
 
 #include <isa-l/igzip_lib.h>
 
+#define TEXT_SLAB_SIZE (512 * KIB) /* HDF5 goes over variable-length text several times */
+
 void slabs_begin(slab_source *slabs, const table_layout *layout, size_t pass)
 {
     const output_table *const table = layout->table;
@@ -172,7 +174,7 @@ void slabs_next(slab_source *slabs)
     for (size_t i = 0; i < slabs->count; i++)
         slabs->cells[i].size = 0;
     for (size_t text_bytes = 0;
-         slabs->next_row < end && text_bytes < SLAB_SIZE && have_rows(slabs);)
+         slabs->next_row < end && text_bytes < TEXT_SLAB_SIZE && have_rows(slabs);)
         text_bytes += take_rows(slabs, end - slabs->next_row);
 
     /* A chunk that is short, or that two ranks share, is left to HDF5's own filters. */
