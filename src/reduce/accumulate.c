@@ -75,6 +75,28 @@ static rf_column pair_up(const rf_column *column, const rf_column *partner, size
     return (rf_column){.type = RF_REAL, .values = values};
 }
 
+/* The rows that are in no group, for the tallies that the groups have had. */
+static void tally_rest(accumulator *adder, row_group rest, row_entries entries)
+{
+    void *states[BATCH_ROWS];
+    rf_text keys[BATCH_ROWS];
+    int64_t a[BATCH_ROWS], b[BATCH_ROWS];
+    for (size_t i = 0; i < rest.count; i++) {
+        states[i] = entries.states[rest.rows[i]];
+        keys[i] = key_of_row(entries, rest.rows[i]);
+    }
+    for (uint32_t i = 0; i < adder->plan->tally_count; i++) {
+        const tally *const kept = &adder->plan->tallies[i];
+        if (!tally_can_group(kept))
+            continue;
+        gather_group(rest, &adder->operands[kept->a], a);
+        gather_group(rest, &adder->operands[kept->b], b);
+        tally_scattered(&(tally_rows){kept, i, &adder->parts, rest.count, {states, keys}},
+                        &(rf_column){.type = kept->type, .values = a},
+                        &(rf_column){.type = kept->type, .values = b});
+    }
+}
+
 void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
 {
     const aggregate_plan *const plan = adder->plan;
@@ -93,6 +115,8 @@ void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
         backlog_add(adder->waiting, groups.groups[i], operands, key_of_row(entries, row),
                     entries.states[row]);
     }
+    if (grouped && groups.rest.count > 0)
+        tally_rest(adder, groups.rest, entries);
     for (uint32_t i = 0; i < plan->tally_count; i++) {
         const tally_rows in = {&plan->tallies[i], i, &adder->parts, batch->rows, entries};
         if (!grouped || !tally_can_group(in.kept))

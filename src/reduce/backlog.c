@@ -150,7 +150,10 @@ static void settle_key(const backlog *waiting, waiting_key *held)
 /* NULL if there is no room for it. */
 static waiting_key *find_key(backlog *waiting, rf_text key, const char *state)
 {
-    const size_t offset = (size_t)(state - waiting->records->entries.data);
+    const key_table *const records = waiting->records;
+    if (records->count > MOST_GROUPS || records->entries.size > GROUPED_TABLE_BYTES)
+        return NULL;
+    const size_t offset = (size_t)(state - records->entries.data);
     uint8_t *const number = &waiting->key_at[offset / sizeof(uint64_t)];
     if (*number == 0) {
         if (all_bytes + bytes_a_key(waiting) > MOST_BYTES)

@@ -82,11 +82,61 @@ TARGET_AVX2 static void sift_rows(grouping *work, void *const *states, size_t ro
 }
 #endif
 
+/* A look at a few rows, which is all that keys in no order should cost. */
+static bool neighbours_agree(void *const *states, size_t rows)
+{
+    enum { SAMPLES = 8 };
+    size_t agreeing = 0;
+    for (size_t i = 0; i < SAMPLES; i++)
+        agreeing += states[i * (rows / SAMPLES)] == states[i * (rows / SAMPLES) + 1];
+    return agreeing > SAMPLES / 2;
+}
+
+/* For sorted input: each stretch of rows with one key. */
+static bool group_stretches(grouping *work, void *const *states, size_t rows)
+{
+    uint16_t starts[BATCH_ROWS + 1];
+    size_t count = 1;
+    starts[0] = work->rows[0] = 0;
+    for (size_t row = 1; row < rows; row++) {
+        starts[count] = work->rows[row] = (uint16_t)row;
+        count += states[row] != states[row - 1];
+    }
+    if (count > rows / LEAST_STRETCH)
+        return false;
+    starts[count] = (uint16_t)rows;
+    for (size_t i = 0; i < count; i++)
+        work->groups[i] = (row_group){work->rows + starts[i], (size_t)starts[i + 1] - starts[i]};
+    work->count = count;
+    return true;
+}
+
+/* For skewed input: the first key to come twice running, if it has most of the rows. */
+static bool group_commonest(grouping *work, void *const *states, size_t rows)
+{
+    size_t first = 0;
+    while (states[first] != states[first + 1])
+        first++;
+    const void *const common = states[first];
+    uint16_t *const inside = work->rows, *const outside = work->rows + GROUPED_ROWS;
+    size_t count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        inside[count] = outside[row - count] = (uint16_t)row;
+        count += states[row] == common;
+    }
+    work->groups[0] = (row_group){inside, count};
+    work->count = 1;
+    work->rest = (row_group){outside, rows - count};
+    return count > rows / 2;
+}
+
 bool group_rows(grouping *work, const key_table *table, void *const *states, size_t rows)
 {
+    work->rest.count = 0;
     if (table->count > MIN(rows / LEAST_ROWS_A_GROUP, MOST_GROUPS) ||
         table->entries.size > GROUPED_TABLE_BYTES)
-        return false;
+        return rows >= LEAST_STRETCH && neighbours_agree(states, rows) &&
+               (group_stretches(work, states, rows) || group_commonest(work, states, rows));
 #ifdef TARGET_AVX2
     if (work->wide && table->count <= MOST_SIFTED_GROUPS) {
         sift_rows(work, states, rows);

@@ -43,9 +43,9 @@ static inline void *state_of(char *entry, rf_text key)
 }
 
 /* No key starts another and both are filled with zeros, so their sizes need no comparing. */
-static inline bool entry_has_key(const char *entry, rf_text key)
+static inline bool is_same_key(const char *other, rf_text key)
 {
-    const uint64_t *const stored = (const uint64_t *)(entry + sizeof(record_header));
+    const uint64_t *const stored = (const uint64_t *)other;
     const uint64_t *const sought = (const uint64_t *)key.data;
     if (((stored[0] ^ sought[0]) | (stored[1] ^ sought[1])) != 0)
         return false;
@@ -53,6 +53,11 @@ static inline bool entry_has_key(const char *entry, rf_text key)
         if (((stored[i] ^ sought[i]) | (stored[i + 1] ^ sought[i + 1])) != 0)
             return false;
     return true;
+}
+
+static inline bool entry_has_key(const char *entry, rf_text key)
+{
+    return is_same_key(entry + sizeof(record_header), key);
 }
 
 static void reserve_entries(key_table *table, size_t size)
@@ -178,10 +183,15 @@ ALWAYS_INLINE char *likely_entry(table_view in, uint32_t hash)
     return in.entries + (found[0] | found[1]) * WORD;
 }
 
-ALWAYS_INLINE void *settle(table_view in, rf_text key, char *entry)
+/* The state of key `i`, given those before it. */
+ALWAYS_INLINE void *settle(table_view in, const rf_text *keys, void *const *states, size_t i,
+                           char *entry)
 {
-    return __builtin_expect(entry_has_key(entry, key), 1) ? state_of(entry, key)
-                                                          : probe(in.table, key, in.add);
+    if (__builtin_expect(entry_has_key(entry, keys[i]), 1))
+        return state_of(entry, keys[i]);
+    /* In sorted input, a new key repeats before the search ahead can have seen its entry. */
+    return i > 0 && is_same_key(keys[i - 1].data, keys[i]) ? states[i - 1]
+                                                           : probe(in.table, keys[i], in.add);
 }
 
 /*
@@ -211,7 +221,7 @@ ALWAYS_INLINE void search_ahead(table_view in, const rf_text *keys, void **state
         }
         const size_t third = second - SEARCH_AHEAD;
         if (!at_edge || third < count)
-            states[third] = settle(in, keys[third], states[third]);
+            states[third] = settle(in, keys, states, third, states[third]);
     }
 }
 
@@ -223,7 +233,7 @@ static void search(key_table *table, const key_list *list, void **states, bool a
                            table->entries.data};
     if (table->entries.size <= CACHED_BYTES || count < SEARCH_AHEAD / 2) {
         for (size_t i = 0; i < count; i++)
-            states[i] = settle(in, keys[i], likely_entry(in, (uint32_t)key_hash(keys[i])));
+            states[i] = settle(in, keys, states, i, likely_entry(in, (uint32_t)key_hash(keys[i])));
         return;
     }
     search_ahead(in, keys, states, count, 0, 2 * SEARCH_AHEAD, true);

@@ -1,4 +1,4 @@
-"""`make CSV N` writes hard numbers; `check CSV H5` holds a result to exact rational arithmetic."""
+"""`make CSV N ORDER` writes hard numbers; `check CSV H5` holds a result to exact arithmetic."""
 import csv
 import math
 import random
@@ -9,7 +9,7 @@ from fractions import Fraction
 import h5py
 
 
-def make(path, keys_a_kind):
+def make(path, keys_a_kind, order):
     rng = random.Random(1)
     kinds = {
         "plain": lambda: rng.uniform(-1, 1),
@@ -21,15 +21,20 @@ def make(path, keys_a_kind):
         "edge": lambda: rng.choice([-1, 1]) * 2.0 ** rng.choice([-77, -76, -75, 62, 63, 64]),
         "few": lambda: float(rng.randint(0, 3)),
     }
+    rows = []
+    for _ in range(20000):
+        kind = rng.choice(sorted(kinds))
+        x = "" if rng.random() < 0.05 else repr(kinds[kind]())
+        n = rng.randint(-2 ** 50, 2 ** 50)
+        text = "a start longer than any that a state holds " * rng.randint(0, 1)
+        key = f"{kind}{rng.randrange(int(keys_a_kind))}"
+        if order == "skewed" and rng.random() < 0.85:
+            key = "common"
+        rows.append(f"{key},{x},{n},{text}w{rng.randint(0, 400)}\n")
+    if order == "sorted":
+        rows.sort(key=lambda row: row.split(",")[0])
     with open(path, "w") as out:
-        out.write("k,x,n,t\n")
-        for _ in range(20000):
-            kind = rng.choice(sorted(kinds))
-            x = "" if rng.random() < 0.05 else repr(kinds[kind]())
-            n = rng.randint(-2 ** 50, 2 ** 50)
-            text = "a start longer than any that a state holds " * rng.randint(0, 1)
-            key = f"{kind}{rng.randrange(int(keys_a_kind))}"
-            out.write(f"{key},{x},{n},{text}w{rng.randint(0, 400)}\n")
+        out.writelines(["k,x,n,t\n", *rows])
 
 
 def comoment(xs, ys):

@@ -31,9 +31,9 @@ many_rows() {
     }'
 }
 
-# exact_with KEYS: so many keys for each kind of hard number.
+# exact_with KEYS [sorted|skewed]: so many keys for each kind of hard number.
 exact_with() {
-    /usr/bin/python3 "$ROOT/tests/e2e/check_aggregates.py" make hard.csv "$1"
+    /usr/bin/python3 "$ROOT/tests/e2e/check_aggregates.py" make hard.csv "$1" "${2:-random}"
     agrees_everywhere /result "$TABLE" hard.csv --key "k text" --values "x real, n int, t text" \
         --aggregates "count() as rows, count(x), sum(x), mean(x), var(x), min(x), max(x), distinct(x),
             median(x), quantile(x, 0.9) as p90, sum(n) as n_sum, mean(n) as n_mean, std(n) as n_std,
@@ -44,6 +44,11 @@ exact_with() {
 
 test_aggregates_of_many_keys_are_exact_on_any_rank_count() {
     exact_with 20
+}
+
+test_aggregates_of_sorted_and_skewed_keys_are_exact_on_any_rank_count() {
+    exact_with 20 sorted
+    exact_with 12 skewed
 }
 
 test_aggregates_of_few_keys_are_exact_on_any_rank_count() {
