@@ -39,6 +39,48 @@ START_TEST(groups_hold_each_row_once_and_in_order)
 }
 END_TEST
 
+/* Counts each row of the group, which must be in order, and of one key if `is_one_key`. */
+static void mark_rows(row_group group, void *const *states, bool is_one_key, uint8_t *marks)
+{
+    for (size_t i = 0; i < group.count; i++) {
+        if ((i > 0 && group.rows[i] <= group.rows[i - 1]) ||
+            (is_one_key && states[group.rows[i]] != states[group.rows[0]]))
+            ck_abort_msg("row %u is out of place", group.rows[i]);
+        marks[group.rows[i]]++;
+    }
+}
+
+START_TEST(sorted_or_skewed_rows_are_each_in_a_group_or_the_rest)
+{
+    static grouping work;
+    static uint64_t entries[BATCH_ROWS];
+    const key_table many_keys = {.count = 100000};
+    size_t grouped[2] = {0};
+    uint64_t seed = 3;
+    for (size_t round = 0; round < 2000; round++) {
+        const bool is_sorted = round % 2 == 0;
+        const size_t rows = 1 + random_below(&seed, BATCH_ROWS);
+        const size_t rarity = 2 + random_below(&seed, 40); /* of a change of key */
+        void *states[BATCH_ROWS];
+        for (size_t row = 0, key = 0; row < rows; row++) {
+            key = random_below(&seed, rarity) == 0 ? row : is_sorted ? key : 0;
+            states[row] = entries + key;
+        }
+        if (!group_rows(&work, &many_keys, states, rows))
+            continue;
+        grouped[is_sorted]++;
+        uint8_t marks[BATCH_ROWS] = {0};
+        for (size_t i = 0; i < work.count; i++)
+            mark_rows(work.groups[i], states, true, marks);
+        mark_rows(work.rest, states, false, marks);
+        for (size_t row = 0; row < rows; row++)
+            if (marks[row] != 1)
+                ck_abort_msg("round %zu, row %zu", round, row);
+    }
+    ck_assert(grouped[false] > 500 && grouped[true] > 500);
+}
+END_TEST
+
 static void check_survey(const surveyed_reals *found, const double *values, size_t count)
 {
     surveyed_reals expected = {.least = INFINITY, .greatest = -INFINITY};
@@ -77,4 +119,6 @@ START_TEST(a_survey_finds_what_a_plain_loop_does)
 }
 END_TEST
 
-UNIT_MAIN("few keys", groups_hold_each_row_once_and_in_order, a_survey_finds_what_a_plain_loop_does)
+UNIT_MAIN("few keys", groups_hold_each_row_once_and_in_order,
+          sorted_or_skewed_rows_are_each_in_a_group_or_the_rest,
+          a_survey_finds_what_a_plain_loop_does)
