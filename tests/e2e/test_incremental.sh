@@ -257,3 +257,33 @@ test_a_revision_keeps_the_state_through_a_rebuild() {
     prints 6 with_job rebuilt 1
     prints 0 with_job rebuilt 2
 }
+
+# stored_round FORMAT NAME JOB...: adds rows to those that tests/data/checkpoints/FORMAT/NAME has.
+stored_round() {
+    rm -rf saved
+    cp -r "$ROOT/tests/data/checkpoints/$1/$2" saved
+    table 1 30 >a.csv
+    touch -d 2026-01-01T00:00:00Z a.csv
+    table 31 200 >b.csv
+    on 2 "${@:3}" --memory 1G --incremental --checkpoint saved --overwrite -o out.h5
+}
+
+resumes_stored() {
+    stored_round "$@"
+    equal "$(counter out.h5 bytes_resumed)" "$(wc -c <a.csv)"
+    on 1 "${@:3}" --quiet --overwrite -o fresh.h5
+    same_tables fresh.h5 out.h5
+}
+
+# A failure here means that a saved layout has changed, which needs a new format and a migration.
+test_stored_checkpoints_still_resume() {
+    resumes_stored 2 stats stats --by name --of x a.csv b.csv
+    resumes_stored 2 sort convert --sort x a.csv b.csv
+    resumes_stored 2 describe describe a.csv b.csv
+    resumes_stored 2 sql sql "SELECT id % 3 AS k, median(x), count(DISTINCT name), corr(x, id),
+        arg_max(name, x) FROM '[ab].csv' GROUP BY 1"
+}
+
+test_an_unknown_checkpoint_format_is_refused() {
+    fails 1 'checkpoint format 1, not 2' stored_round 1 sort convert --sort x a.csv b.csv
+}

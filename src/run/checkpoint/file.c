@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Raise it, and migrate in checked_file_read, when anything that is saved changes its layout. */
-#define FORMAT_VERSION ((uint64_t)1)
+#define FORMAT_VERSION ((uint64_t)2)
 #define MAGIC "rankfold"
 #define PIECE_SIZE (256 * KIB)
 
@@ -129,8 +129,9 @@ static saved_status read_label(piece_stream *in)
     take_u64(&from);
     const uint64_t version = take_u64(&from);
     if (status == SAVED_READ && version != FORMAT_VERSION) {
-        fail("a newer rankfold saved this, in checkpoint format %" PRIu64 "; use that release",
-             version);
+        fail("this is checkpoint format %" PRIu64 ", not %" PRIu64
+             ": use the rankfold that saved it, or remove the checkpoint to start over",
+             version, FORMAT_VERSION);
         status = SAVED_FAILED;
     }
     buffer_free(&label);
