@@ -20,6 +20,7 @@
 #define WORTH_MPI_IO (4 * MIB) /* held by the ranks other than 0 */
 #define CONVERSION_SIZE (256 * KIB)
 #define DISK_PAGE (4 * KIB)
+#define LARGE_DATASET (64 * DISK_PAGE) /* aligning smaller ones would waste much of the file */
 #define METADATA_CACHE_SIZE (256 * KIB)
 enum { LONGEST_MPI_PATH = 200 }; /* Open MPI 4 names its lock files in 256 bytes */
 
@@ -59,13 +60,14 @@ static herr_t record_failure(hid_t stack, void *name)
     return H5Ewalk2(stack, H5E_WALK_UPWARD, fail_innermost, name);
 }
 
-static hid_t file_access(void)
+/* Whatever is `least_aligned` bytes or more starts a page, so that no two writes share one. */
+static hid_t file_access(hsize_t least_aligned)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V110);
     H5Pset_file_locking(access, false, true); /* it fails on some mounts, and we hold a lock */
-    H5Pset_alignment(access, DISK_PAGE, DISK_PAGE); /* no write of text then shares a page */
-    H5Pset_cache(access, 0, 0, 0, 0);               /* of chunks, which would be 1 MiB a column */
+    H5Pset_alignment(access, least_aligned, DISK_PAGE);
+    H5Pset_cache(access, 0, 0, 0, 0); /* of chunks, which would be 1 MiB a column */
 
     /* A dataset's header takes many times more memory than this cache counts it as. */
     H5AC_cache_config_t metadata = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
@@ -78,7 +80,7 @@ static hid_t file_access(void)
 
 static void create_file(writer *out)
 {
-    const hid_t access = file_access();
+    const hid_t access = file_access(LARGE_DATASET);
     const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
     H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
     H5Pset_obj_track_times(creation, false);
@@ -90,9 +92,9 @@ static void create_file(writer *out)
         create_table(out->file, &out->layouts[i]);
 }
 
-static void open_file(writer *out)
+static void open_file(writer *out, hsize_t least_aligned)
 {
-    const hid_t access = file_access();
+    const hid_t access = file_access(least_aligned);
     if (out->together) {
         H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
         H5Pset_all_coll_metadata_ops(access, true);
@@ -214,8 +216,8 @@ static void write_together(writer *out)
     if (!comm_agree())
         return;
     out->together = true;
-    out->written.descriptor = out->to->descriptor;
-    open_file(out);
+    out->written.descriptor = out->to->descriptor; /* the other ranks have only now opened it */
+    open_file(out, LARGE_DATASET);
     out->transfer = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_dxpl_mpio(out->transfer, H5FD_MPIO_COLLECTIVE);
     /* A rank's slab is one long run of bytes already: shipping it to an aggregator gains nothing.
@@ -226,12 +228,14 @@ static void write_together(writer *out)
     out->transfer = H5P_DEFAULT;
     close_file(out);
     out->together = false;
-    if (comm_agree() && comm_rank() == 0)
-        open_file(out);
 }
 
 static void write_variable_text(writer *out)
 {
+    /* Opened anew, to align the heaps that hold the text: each is a page or more. */
+    close_file(out);
+    if (comm_agree() && comm_rank() == 0)
+        open_file(out, DISK_PAGE);
     /* Otherwise each write would allocate these, and clear one. */
     char *const scratch = xmalloc(2 * CONVERSION_SIZE);
     out->transfer = H5Pcreate(H5P_DATASET_XFER);
