@@ -81,9 +81,12 @@ void library_stay_on_host(void)
 #ifdef OMPI_MAJOR_VERSION
     library_default("btl", OMPI_MAJOR_VERSION < 5 ? "self,vader" : "self,sm");
 #endif
-    library_default("coll", "^adapt,han,monitoring,sm"); /* loaded, and then not chosen */
-    setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero", 0);
-    setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_pci,hwloc_opencl,hwloc_gl", 0);
+    /* These are for networks, or would be loaded and then not chosen. */
+    library_default("coll", "^hcoll,ucc,adapt,han,monitoring,sm");
+    if (getenv("HWLOC_COMPONENTS") == NULL) {
+        setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero", 0);
+        setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_pci,hwloc_opencl,hwloc_gl", 0);
+    }
 }
 
 void library_hasten_exit(void)
