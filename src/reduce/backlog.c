@@ -111,8 +111,7 @@ static void ready_operand(const backlog *waiting, const key_rows *from, size_t o
         values = values_of(waiting, from->held, operand);
     else
         gather_group(from->group, &from->operands[operand], values);
-    const rf_value missing = type == RF_REAL ? (rf_value){.real = RF_MISSING_REAL}
-                                             : (rf_value){.integer = RF_MISSING_INT};
+    const rf_value missing = missing_value(type);
     for (size_t i = 0; i < FOLD_LANES; i++) /* a count that varied would be mispredicted */
         values[from->group.count + i] = missing.integer;
     sides[side].values = values;

@@ -111,7 +111,8 @@ static bool group_stretches(grouping *work, void *const *states, size_t rows)
     return true;
 }
 
-/* For skewed input: the first key to come twice running, if it has most of the rows. */
+/* For skewed input: the first key to come twice running, if it has most of the rows. There must
+ * be one, as there is once neighbours_agree. */
 static bool group_commonest(grouping *work, void *const *states, size_t rows)
 {
     size_t first = 0;
@@ -134,9 +135,11 @@ bool group_rows(grouping *work, const key_table *table, void *const *states, siz
 {
     work->rest.count = 0;
     if (table->count > MIN(rows / LEAST_ROWS_A_GROUP, MOST_GROUPS) ||
-        table->entries.size > GROUPED_TABLE_BYTES)
-        return rows >= LEAST_STRETCH && neighbours_agree(states, rows) &&
-               (group_stretches(work, states, rows) || group_commonest(work, states, rows));
+        table->entries.size > GROUPED_TABLE_BYTES) {
+        if (rows < LEAST_STRETCH || !neighbours_agree(states, rows))
+            return false;
+        return group_stretches(work, states, rows) || group_commonest(work, states, rows);
+    }
 #ifdef TARGET_AVX2
     if (work->wide && table->count <= MOST_SIFTED_GROUPS) {
         sift_rows(work, states, rows);
