@@ -1,10 +1,12 @@
 #include "reduce/lookup.h"
 
 #include "base/error.h"
+#include "reduce/int_index.h"
 #include "store/share.h"
 
 struct rf_lookup {
-    key_table table; /* a state is the key's first row, plus one */
+    int_index ints;  /* if the key is one int or time */
+    key_table table; /* otherwise. A state is the key's first row, plus one */
     uint32_t *chain;
     size_t key_count;
     key_part *parts;
@@ -12,6 +14,7 @@ struct rf_lookup {
     batch_builder padded;
     key_list keys;
     void *states[BATCH_ROWS];
+    uint32_t next[BATCH_ROWS]; /* a batch's part of the chain */
 };
 
 static bool has_missing_part(const rf_batch *keys, size_t row)
@@ -33,14 +36,62 @@ static rf_batch encode_keys(rf_lookup *lookup, const rf_batch *rows, size_t firs
     return slice;
 }
 
-static void link_row(rf_lookup *lookup, uint64_t *state, size_t row, size_t row_count)
+/* As int_index_push, for any key. */
+static void push_encoded(rf_lookup *lookup, const rf_batch *rows, size_t first, uint32_t *displaced)
 {
-    if (*state != 0 && lookup->chain == NULL)
+    const rf_batch keys = encode_keys(lookup, rows, first);
+    key_table_find(&lookup->table, &lookup->keys, lookup->states);
+    for (size_t i = keys.rows; i-- > 0;) {
+        uint64_t *const state = lookup->states[i];
+        displaced[i] = (uint32_t)(*state - 1);
+        if (!has_missing_part(&keys, i))
+            *state = first + i + 1;
+    }
+}
+
+/* As int_index_find, for any key. */
+static void find_encoded(rf_lookup *lookup, const rf_batch *keys, size_t first, uint32_t *rows)
+{
+    const size_t count = encode_keys(lookup, keys, first).rows;
+    key_table_peek(&lookup->table, &lookup->keys, lookup->states);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *const state = lookup->states[i];
+        rows[i] = state != NULL ? (uint32_t)(*state - 1) : RF_NO_ROW;
+    }
+}
+
+/* There is no chain until some key repeats. */
+static void link_rows(rf_lookup *lookup, const uint32_t *next, size_t first, size_t count,
+                      size_t row_count)
+{
+    uint32_t common_bits = RF_NO_ROW;
+    for (size_t i = 0; i < count; i++)
+        common_bits &= next[i];
+    if (common_bits == RF_NO_ROW)
+        return;
+    if (lookup->chain == NULL)
         lookup->chain =
-            memset(xmalloc(row_count * sizeof(uint32_t)), UINT8_MAX, row_count * sizeof(uint32_t));
-    if (*state != 0)
-        lookup->chain[row] = (uint32_t)(*state - 1);
-    *state = row + 1;
+            memset(xmalloc(row_count * sizeof *next), UINT8_MAX, row_count * sizeof *next);
+    memcpy(lookup->chain + first, next, count * sizeof *next);
+}
+
+static void index_rows(rf_lookup *lookup, const rf_batch *rows)
+{
+    if (is_one_int(rows, lookup->key_count))
+        int_index_init(&lookup->ints, rows->columns[0].values, rows->rows);
+    else
+        key_table_expect(&lookup->table, rows->rows);
+
+    /* From the last row back, so that each chain comes out in row order. */
+    for (size_t batches = (rows->rows + BATCH_ROWS - 1) / BATCH_ROWS; batches-- > 0;) {
+        const size_t first = batches * BATCH_ROWS, count = MIN(BATCH_ROWS, rows->rows - first);
+        uint32_t *const next = lookup->next;
+        if (lookup->ints.keys != NULL)
+            int_index_push(&lookup->ints, first, count, next);
+        else
+            push_encoded(lookup, rows, first, next);
+        link_rows(lookup, next, first, count, rows->rows);
+    }
 }
 
 rf_lookup *lookup_create(const rf_batch *rows, size_t key_count)
@@ -57,17 +108,7 @@ rf_lookup *lookup_create(const rf_batch *rows, size_t key_count)
     }
     builder_init(&lookup->padded, (rf_schema){key_count, fields});
     free(fields);
-
-    key_table_expect(&lookup->table, rows->rows);
-
-    /* From the last row back, so that each chain comes out in row order. */
-    for (size_t batches = (rows->rows + BATCH_ROWS - 1) / BATCH_ROWS; batches-- > 0;) {
-        const rf_batch keys = encode_keys(lookup, rows, batches * BATCH_ROWS);
-        key_table_find(&lookup->table, &lookup->keys, lookup->states);
-        for (size_t i = keys.rows; i-- > 0;)
-            if (!has_missing_part(&keys, i))
-                link_row(lookup, lookup->states[i], batches * BATCH_ROWS + i, rows->rows);
-    }
+    index_rows(lookup, rows);
     return lookup;
 }
 
@@ -75,6 +116,7 @@ void lookup_destroy(rf_lookup *lookup)
 {
     if (lookup == NULL)
         return;
+    int_index_free(&lookup->ints);
     key_table_free(&lookup->table);
     builder_free(&lookup->padded);
     keys_free(&lookup->keys);
@@ -91,12 +133,11 @@ bool lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows)
             return fail("key column %zu of a lookup or join must be %s", i,
                         type_name(lookup->padded.columns[i].type));
     for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
-        const size_t count = encode_keys(lookup, keys, first).rows;
-        key_table_peek(&lookup->table, &lookup->keys, lookup->states);
-        for (size_t i = 0; i < count; i++) {
-            const uint64_t *const state = lookup->states[i];
-            rows[first + i] = state != NULL ? (uint32_t)(*state - 1) : RF_NO_ROW;
-        }
+        if (lookup->ints.keys != NULL)
+            int_index_find(&lookup->ints, (const int64_t *)keys->columns[0].values + first,
+                           MIN(BATCH_ROWS, keys->rows - first), rows + first);
+        else
+            find_encoded(lookup, keys, first, rows + first);
     }
     return true;
 }

@@ -1,7 +1,7 @@
 #include "reduce/partition.h"
 
 #include "reduce/exchange.h"
-#include "reduce/key_table.h"
+#include "reduce/int_index.h"
 #include "store/budget.h"
 
 #define GATHERED_BYTES (2 * MIB)
@@ -10,6 +10,9 @@
 typedef struct {
     uint64_t partition_count;
     uint64_t first_row;
+    key_part *parts;
+    size_t key_count;
+    key_list keys;
     batch_builder rows;
     buffer partitions; /* of each row */
     buffer values;
@@ -22,6 +25,28 @@ uint64_t partition_of(rf_text key)
     uint64_t number = 0;
     memcpy(&number, key.data, sizeof number);
     return __builtin_bswap64(number);
+}
+
+/* By the high bits, since the index of a partition goes by the low ones. */
+static inline uint32_t partition_by(uint64_t hash, uint64_t count)
+{
+    return (uint32_t)((hash >> 32) * count >> 32);
+}
+
+static void assign_partitions(partitioner *work, const rf_batch *batch)
+{
+    const size_t rows = batch->rows;
+    const uint64_t count = work->partition_count;
+    uint32_t *const partitions = buffer_extend(&work->partitions, rows * sizeof *partitions);
+    if (is_one_int(batch, work->key_count)) {
+        const int64_t *const keys = batch->columns[0].values;
+        for (size_t row = 0; row < rows; row++)
+            partitions[row] = partition_by(int_hash(keys[row]), count);
+        return;
+    }
+    keys_encode(&work->keys, batch, work->parts, work->key_count, NULL);
+    for (size_t row = 0; row < rows; row++)
+        partitions[row] = partition_by(key_hash(work->keys.keys[row]), count);
 }
 
 /* Turns each row's partition into its place, once the rows are ordered by partition. */
@@ -94,25 +119,20 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
 {
     partitioner work = {.partition_count = partition_count,
                         .first_row = side->first_row,
+                        .parts = xcalloc(key_count, sizeof(key_part)),
+                        .key_count = key_count,
                         .columns = xcalloc(2 * side->schema.count, sizeof(rf_column)),
                         .ends = xcalloc(partition_count + 1, sizeof(uint32_t))};
     builder_init(&work.rows, side->schema);
-    key_part *const parts = xcalloc(key_count, sizeof *parts);
     for (size_t i = 0; i < key_count; i++)
-        parts[i].column = i;
+        work.parts[i].column = i;
     const size_t most_bytes =
         MIN(budget_for_tables() / 4, MAX(GATHERED_BYTES, partition_count * 4 * KIB));
 
-    key_list keys = {0};
     share_cursor cursor;
     share_open(&cursor, side->rows, side->schema, NULL);
     for (const rf_batch *batch = NULL; (batch = share_next(&cursor)) != NULL;) {
-        keys_encode(&keys, batch, parts, key_count, NULL);
-        uint32_t *const partitions =
-            buffer_extend(&work.partitions, batch->rows * sizeof *partitions);
-        /* The high bits, since the index of a partition goes by the low ones. */
-        for (size_t row = 0; row < batch->rows; row++)
-            partitions[row] = (uint32_t)((key_hash(keys.keys[row]) >> 32) * partition_count >> 32);
+        assign_partitions(&work, batch);
         builder_add_batch(&work.rows, batch);
         if (builder_bytes(&work.rows) >= MIN(most_bytes, 4 * GIB))
             write_run(&work, into);
@@ -120,8 +140,8 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
     write_run(&work, into);
 
     share_close(&cursor);
-    keys_free(&keys);
-    free(parts);
+    keys_free(&work.keys);
+    free(work.parts);
     builder_free(&work.rows);
     buffer_free(&work.partitions);
     buffer_free(&work.values);
