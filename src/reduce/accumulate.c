@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "reduce/backlog.h"
+#include "reduce/cell_groups.h"
 #include "reduce/tallies.h"
 
 struct accumulator {
@@ -10,6 +11,7 @@ struct accumulator {
     part_writer parts;
     rf_column *operands;
     buffer *paired_values;
+    key_list keys;    /* of the groups */
     backlog *waiting; /* NULL if grouping would not pay */
 };
 
@@ -40,7 +42,7 @@ accumulator *accumulator_create(const aggregate_plan *plan, const key_table *rec
     parts->state_size = sizeof(int128);
     adder->operands = xcalloc(operand_count(plan), sizeof(rf_column));
     adder->paired_values = xcalloc(plan->paired_count, sizeof(buffer));
-    groups.wide = cpu_chosen() >= CPU_AVX2;
+    groups.level = cpu_chosen();
     if (is_worth_grouping(plan))
         adder->waiting = backlog_create(plan, records, &adder->parts);
     return adder;
@@ -55,6 +57,7 @@ void accumulator_destroy(accumulator *adder)
     backlog_destroy(adder->waiting);
     free(adder->paired_values);
     free(adder->operands);
+    keys_free(&adder->keys);
     keys_free(&adder->parts.keys);
     free(adder);
 }
@@ -97,7 +100,9 @@ static void tally_rest(accumulator *adder, row_group rest, row_entries entries)
     }
 }
 
-void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
+/* If `grouped`, by `groups`. */
+static void tally_batch(accumulator *adder, const rf_batch *batch, row_entries entries,
+                        bool grouped)
 {
     const aggregate_plan *const plan = adder->plan;
     rf_column *const operands = adder->operands;
@@ -108,10 +113,8 @@ void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
                                                        &operands[plan->paired[pair].partner],
                                                        batch->rows, &adder->paired_values[pair]);
     }
-    const bool grouped =
-        adder->waiting != NULL && group_rows(&groups, adder->records, entries.states, batch->rows);
     for (size_t i = 0; grouped && i < groups.count; i++) {
-        const size_t row = groups.groups[i].rows[0];
+        const size_t row = first_row_of(groups.groups[i]);
         backlog_add(adder->waiting, groups.groups[i], operands, key_of_row(entries, row),
                     entries.states[row]);
     }
@@ -123,6 +126,56 @@ void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
             tally_scattered(&in, &operands[in.kept->a], &operands[in.kept->b]);
     }
     parts_flush(&adder->parts);
+}
+
+void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
+{
+    const bool grouped =
+        adder->waiting != NULL && group_rows(&groups, adder->records, entries.states, batch->rows);
+    tally_batch(adder, batch, entries, grouped);
+}
+
+#ifdef TARGET_AVX512
+static bool groups_every_tally(const aggregate_plan *plan)
+{
+    for (const tally *kept = plan->tallies; kept < plan->tallies + plan->tally_count; kept++)
+        if (!tally_can_group(kept))
+            return false;
+    return true;
+}
+
+/* Sets the state of each group's first row, and of the others only if some tally goes by row. */
+static void find_group_states(accumulator *adder, key_table *records, const rf_column *keys,
+                              void **states)
+{
+    uint32_t firsts[MOST_CELL_GROUPS] = {0};
+    void *found[MOST_CELL_GROUPS];
+    for (size_t i = 0; i < groups.count; i++)
+        firsts[i] = (uint32_t)first_row_of(groups.groups[i]);
+    keys_encode_rows(&adder->keys, keys, firsts, groups.count);
+    key_table_find(records, &adder->keys, found);
+    const bool firsts_suffice = groups_every_tally(adder->plan);
+    for (size_t i = 0; i < groups.count; i++)
+        if (firsts_suffice)
+            states[firsts[i]] = found[i];
+        else
+            set_masked(groups.groups[i], found[i], states);
+}
+#endif
+
+bool accumulate_few_keys(accumulator *adder, key_table *records, const rf_batch *batch)
+{
+#ifdef TARGET_AVX512
+    if (adder->waiting != NULL && records->count <= MOST_CELL_GROUPS &&
+        group_cells(&groups, batch->columns, batch->rows)) {
+        void *states[BATCH_ROWS];
+        find_group_states(adder, records, batch->columns, states);
+        tally_batch(adder, batch, (row_entries){states, NULL}, true);
+        return true;
+    }
+#endif
+    (void)adder, (void)records, (void)batch;
+    return false;
 }
 
 void accumulator_settle(accumulator *adder)

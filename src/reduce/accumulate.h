@@ -15,6 +15,10 @@ void accumulator_destroy(accumulator *adder);
 /* From 1 to BATCH_ROWS rows, with padded text. */
 void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries);
 
+/* The same, finding the entries in `records` too, where the key is the batch's first column. False,
+ * with nothing done, unless the keys are so few and short that grouping them first is faster. */
+bool accumulate_few_keys(accumulator *adder, key_table *records, const rf_batch *batch);
+
 /* Before the states are read: adds the rows that `accumulate` has held back. Takes NULL. */
 void accumulator_settle(accumulator *adder);
 

@@ -62,7 +62,7 @@ backlog *backlog_create(const aggregate_plan *plan, const key_table *records, pa
         }
     waiting->capacity =
         MIN(ENOUGH_ROWS, MOST_VALUES / MAX(waiting->operand_count, 1)) / FOLD_LANES * FOLD_LANES;
-    folding.wide = cpu_chosen() >= CPU_AVX2;
+    folding.level = cpu_chosen();
     return waiting;
 }
 

@@ -126,6 +126,9 @@ static row_entries find_entries(collector *rows, const rf_batch *batch)
 
 static void add_combined(collector *rows, const rf_batch *batch)
 {
+    if (rows->adder != NULL && rows->plan->key_count == 1 &&
+        accumulate_few_keys(rows->adder, &rows->tables[RECORD_RUNS], batch))
+        return;
     prepare_user_state(rows);
     const row_entries entries = find_entries(rows, batch);
     if (rows->adder != NULL)

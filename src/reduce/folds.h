@@ -6,9 +6,10 @@
 #ifndef REDUCE_FOLDS_H
 #define REDUCE_FOLDS_H
 
+#include "base/cpu.h"
 #include "store/share.h"
 
-#define FOLD_LANES ((size_t)8) /* two vectors, so that neither waits for its last sum */
+#define FOLD_LANES ((size_t)8) /* one vector of AVX-512, or two narrower ones */
 
 /* Enough for 40 bits a fold over the range of the products, twice. */
 enum { MOST_FOLDS = 100 };
@@ -24,7 +25,7 @@ typedef struct {
 } surveyed_reals;
 
 typedef struct {
-    bool wide; /* use AVX2 */
+    cpu_level level;
     size_t count;
     double sums[MOST_FOLDS];
     _Alignas(64) double high[BATCH_ROWS], low[BATCH_ROWS];
@@ -36,5 +37,9 @@ void survey_reals(const folds *work, surveyed_reals *into, const double *values,
 /* Condenses the values of `a` or, given `b`, the products of the two, skipping NaN. False for
  * values too extreme to be folded exactly. */
 bool fold_reals(folds *work, const surveyed_reals *a, const surveyed_reals *b);
+
+/* What those two call at that level. */
+void survey_with_avx512(surveyed_reals *into, const double *values, size_t count);
+bool fold_with_avx512(folds *work, const surveyed_reals *a, const surveyed_reals *b);
 
 #endif

@@ -1,7 +1,6 @@
 #include "reduce/grouping.h"
 
-#include "base/cpu.h"
-#include "base/set_bits.h"
+#include "reduce/cell_groups.h"
 
 #ifdef TARGET_AVX2
 #include <immintrin.h>
@@ -30,7 +29,7 @@ static void deal_rows(grouping *work, const uint64_t *entries, void *const *stat
     work->count = count;
     for (size_t i = 0; i < count; i++) {
         work->groups[i] =
-            (row_group){work->rows + i * GROUPED_ROWS, *group_ends[i] - i * GROUPED_ROWS};
+            (row_group){work->rows + i * GROUPED_ROWS, *group_ends[i] - i * GROUPED_ROWS, NULL};
         *group_ends[i] = 0;
     }
 }
@@ -58,13 +57,11 @@ TARGET_AVX2 static inline uint64_t mask_of_equal(const uint16_t *tags, uint16_t 
 TARGET_AVX2 static void sift_rows(grouping *work, void *const *states, size_t rows)
 {
     _Alignas(__m256i) uint16_t tags[BATCH_ROWS];
-    uint64_t left[BATCH_ROWS / MASK_BITS]; /* rows that are in no group yet */
-    const size_t blocks = (rows + MASK_BITS - 1) / MASK_BITS;
+    uint64_t left[BATCH_MASKS]; /* rows that are in no group yet */
+    const size_t blocks = mask_all(left, rows);
     for (size_t row = 0; row < rows; row++)
         tags[row] = (uint16_t)(uintptr_t)states[row];
     memset(tags + rows, UINT8_MAX, (blocks * MASK_BITS - rows) * sizeof *tags);
-    memset(left, UINT8_MAX, sizeof left);
-    left[blocks - 1] >>= blocks * MASK_BITS - rows;
 
     uint16_t *end = work->rows;
     work->count = 0;
@@ -77,7 +74,7 @@ TARGET_AVX2 static void sift_rows(grouping *work, void *const *states, size_t ro
                 left[block] ^= mask;
                 end = put_set_bits(end, mask, block * MASK_BITS);
             }
-            work->groups[work->count++] = (row_group){start, (size_t)(end - start)};
+            work->groups[work->count++] = (row_group){start, (size_t)(end - start), NULL};
         }
 }
 #endif
@@ -106,7 +103,8 @@ static bool group_stretches(grouping *work, void *const *states, size_t rows)
         return false;
     starts[count] = (uint16_t)rows;
     for (size_t i = 0; i < count; i++)
-        work->groups[i] = (row_group){work->rows + starts[i], (size_t)starts[i + 1] - starts[i]};
+        work->groups[i] =
+            (row_group){work->rows + starts[i], (size_t)starts[i + 1] - starts[i], NULL};
     work->count = count;
     return true;
 }
@@ -125,9 +123,9 @@ static bool group_commonest(grouping *work, void *const *states, size_t rows)
         inside[count] = outside[row - count] = (uint16_t)row;
         count += states[row] == common;
     }
-    work->groups[0] = (row_group){inside, count};
+    work->groups[0] = (row_group){inside, count, NULL};
     work->count = 1;
-    work->rest = (row_group){outside, rows - count};
+    work->rest = (row_group){outside, rows - count, NULL};
     return count > rows / 2;
 }
 
@@ -141,7 +139,7 @@ bool group_rows(grouping *work, const key_table *table, void *const *states, siz
         return group_stretches(work, states, rows) || group_commonest(work, states, rows);
     }
 #ifdef TARGET_AVX2
-    if (work->wide && table->count <= MOST_SIFTED_GROUPS) {
+    if (work->level >= CPU_AVX2 && table->count <= MOST_SIFTED_GROUPS) {
         sift_rows(work, states, rows);
         return true;
     }
@@ -152,6 +150,12 @@ bool group_rows(grouping *work, const key_table *table, void *const *states, siz
 
 void gather_group(row_group group, const rf_column *column, int64_t *into)
 {
+#ifdef TARGET_AVX512
+    if (group.rows == NULL) {
+        gather_masked(group, column->values, into);
+        return;
+    }
+#endif
     const char *const from = column->values;
 #pragma GCC unroll 4
     for (size_t row = 0; row < group.count; row++)

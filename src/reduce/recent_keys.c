@@ -81,11 +81,8 @@ static void remember(struct recent_slots *slots, cell_tag tag, void *state)
 static bool find_missed(recent_keys *recent, key_table *table, const rf_column *column,
                         const uint32_t *rows, size_t count, void **states)
 {
-    rf_text cells[BATCH_ROWS];
     void *found[BATCH_ROWS];
-    rf_column picked;
-    batch_pick(&(rf_batch){0, 1, column}, rows, count, &picked, (char *)cells);
-    keys_encode(&recent->missed, &(rf_batch){count, 1, &picked}, &(key_part){0}, 1, NULL);
+    keys_encode_rows(&recent->missed, column, rows, count);
     for (size_t i = 0; i < count; i++)
         if (key_room(recent->missed.keys[i].size) != KEY_STEP) {
             recent->batches_to_sit_out = SIT_OUT;
@@ -94,7 +91,7 @@ static bool find_missed(recent_keys *recent, key_table *table, const rf_column *
     key_table_find(table, &recent->missed, found);
     for (size_t i = 0; i < count; i++) {
         states[rows[i]] = found[i];
-        remember(recent->slots, tag_of(cells, column->type == RF_TEXT, i), found[i]);
+        remember(recent->slots, tag_of(column->values, column->type == RF_TEXT, rows[i]), found[i]);
     }
     return table->entries.data == recent->entries;
 }

@@ -280,7 +280,7 @@ void tally_grouped(const tally_rows *in, const group_operand *a, const group_ope
                    folds *work)
 {
 #ifdef TARGET_AVX2
-    if (work->wide) {
+    if (work->level >= CPU_AVX2) {
         tally_group_with_avx2(in, a, b, work);
         return;
     }

@@ -1,6 +1,7 @@
 #include "store/key.h"
 
 #include "store/budget.h"
+#include "store/share.h"
 
 enum {
     MISSING = 0xFF,
@@ -233,6 +234,14 @@ void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, s
             out = keys_add(list, out, end);
         }
     }
+}
+
+void keys_encode_rows(key_list *list, const rf_column *column, const uint32_t *rows, size_t count)
+{
+    rf_text cells[BATCH_ROWS];
+    rf_column picked;
+    batch_pick(&(rf_batch){0, 1, column}, rows, count, &picked, (char *)cells);
+    keys_encode(list, &(rf_batch){count, 1, &picked}, &(key_part){0}, 1, NULL);
 }
 
 void keys_require_budget(const key_list *list)

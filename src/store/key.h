@@ -51,6 +51,9 @@ typedef struct {
 void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, size_t part_count,
                  const position *first);
 
+/* The same for up to BATCH_ROWS chosen rows of a column of numbers or text, in plain order. */
+void keys_encode_rows(key_list *list, const rf_column *column, const uint32_t *rows, size_t count);
+
 /* For keys made by hand: room for `count` of them, of `size` bytes in all. Each is written where
  * the last call's result points, and ended by keys_add. */
 char *keys_start(key_list *list, size_t count, size_t size);

@@ -2,12 +2,12 @@
 #include "unit.h"
 
 #include "base/cpu.h"
+#include "reduce/cell_groups.h"
 #include "reduce/folds.h"
-#include "reduce/grouping.h"
 
-static bool use_wide(size_t round)
+static cpu_level level_for(size_t round)
 {
-    return round % 2 == 1 && cpu_widest() >= CPU_AVX2;
+    return (cpu_level)(round % (cpu_widest() + 1));
 }
 
 START_TEST(groups_hold_each_row_once_and_in_order)
@@ -22,7 +22,7 @@ START_TEST(groups_hold_each_row_once_and_in_order)
         void *states[BATCH_ROWS];
         for (size_t row = 0; row < rows; row++) /* some keys first come late */
             states[row] = entries + random_below(&seed, 1 + row * keys / rows) * 409;
-        work.wide = use_wide(round);
+        work.level = level_for(round);
         ck_assert(group_rows(&work, &table, states, rows));
 
         size_t total = 0;
@@ -81,6 +81,82 @@ START_TEST(sorted_or_skewed_rows_are_each_in_a_group_or_the_rest)
 }
 END_TEST
 
+#ifdef TARGET_AVX512
+/* Texts of `size` side by side or, if that is 0, of any short size or missing. */
+static void make_cells(uint64_t *seed, size_t size, size_t rows, rf_text *cells, int64_t *keys)
+{
+    static char bytes[BATCH_ROWS * sizeof(uint64_t) + RF_PADDING];
+    const size_t key_count = 1 + random_below(seed, MOST_CELL_GROUPS);
+    const size_t place = size > 0 ? random_below(seed, size) : 0; /* where the keys differ */
+    for (size_t row = 0, at = 0; row < rows; at += cells[row++].size) {
+        const size_t key = random_below(seed, 1 + row * key_count / rows);
+        cells[row] = size > 0   ? (rf_text){bytes + at, size}
+                     : key == 1 ? RF_MISSING_TEXT
+                                : (rf_text){bytes + at, key};
+        memset(bytes + at, 0, cells[row].size);
+        bytes[at + cells[row].size] = (char)row;
+        if (size > 0)
+            bytes[at + place] = (char)(key * 36);
+        keys[row] = (int64_t)key;
+    }
+}
+
+static void check_masks(const grouping *work, const int64_t *keys, size_t rows)
+{
+    int64_t numbers[BATCH_ROWS], gathered[BATCH_ROWS + FOLD_LANES];
+    void *states[BATCH_ROWS] = {0};
+    for (size_t row = 0; row < rows; row++)
+        numbers[row] = (int64_t)row;
+    for (const row_group *group = work->groups; group < work->groups + work->count; group++) {
+        gather_group(*group, &(rf_column){.type = RF_INT, .values = numbers}, gathered);
+        set_masked(*group, (void *)group, states);
+        size_t found = 0;
+        for (size_t row = 0; row < rows; row++)
+            if (keys[row] == keys[first_row_of(*group)] &&
+                (gathered[found++] != numbers[row] || states[row] != group))
+                ck_abort_msg("row %zu of %zu", row, rows);
+        ck_assert_uint_eq(group->count, found);
+    }
+    for (size_t row = 0; row < BATCH_ROWS; row++)
+        if ((states[row] != NULL) != (row < rows))
+            ck_abort_msg("the state of row %zu of %zu", row, rows);
+}
+#endif
+
+START_TEST(cells_are_grouped_with_their_equals_or_not_at_all)
+{
+#ifdef TARGET_AVX512
+    static grouping work;
+    work.level = cpu_widest();
+    uint64_t seed = 4;
+    for (size_t round = 0; round < 2000; round++) {
+        const size_t rows = MASK_BITS + random_below(&seed, BATCH_ROWS - MASK_BITS + 1);
+        const size_t size = round % 9;
+        rf_text cells[BATCH_ROWS];
+        int64_t keys[BATCH_ROWS];
+        make_cells(&seed, size, rows, cells, keys);
+        if (round % 5 == 0) { /* one that is out of line */
+            const size_t row = random_below(&seed, rows);
+            cells[row] = cells[0];
+            keys[row] = keys[0];
+        }
+        const bool can = work.level == CPU_AVX512;
+        const bool grouped = group_cells(&work, &(rf_column){RF_TEXT, 0, cells, true}, rows);
+        ck_assert(grouped == (can && size < 8));
+        if (grouped)
+            check_masks(&work, keys, rows);
+        const rf_column ints = {.type = RF_INT, .values = keys};
+        ck_assert(group_cells(&work, &ints, rows) == can);
+        if (can)
+            check_masks(&work, keys, rows);
+        for (size_t i = 0; i <= MOST_CELL_GROUPS; i++)
+            keys[rows - 1 - i] = (int64_t)i;
+        ck_assert(!group_cells(&work, &ints, rows));
+    }
+#endif
+}
+END_TEST
+
 static void check_survey(const surveyed_reals *found, const double *values, size_t count)
 {
     surveyed_reals expected = {.least = INFINITY, .greatest = -INFINITY};
@@ -112,7 +188,7 @@ START_TEST(a_survey_finds_what_a_plain_loop_does)
         double values[BATCH_ROWS];
         for (size_t i = 0; i < count; i++)
             values[i] = kinds[random_below(&seed, choices)];
-        work.wide = use_wide(round);
+        work.level = level_for(round);
         survey_reals(&work, &found, values, count);
         check_survey(&found, values, count);
     }
@@ -121,4 +197,4 @@ END_TEST
 
 UNIT_MAIN("few keys", groups_hold_each_row_once_and_in_order,
           sorted_or_skewed_rows_are_each_in_a_group_or_the_rest,
-          a_survey_finds_what_a_plain_loop_does)
+          cells_are_grouped_with_their_equals_or_not_at_all, a_survey_finds_what_a_plain_loop_does)
