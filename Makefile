@@ -28,7 +28,7 @@ include src/packaging/libraries.mk
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wno-psabi \
     $(if $(WERROR),-Werror)
-C_ONLY := -std=c17 -D_GNU_SOURCE -Wstrict-prototypes -Wmissing-prototypes -Wvla
+C_ONLY := -std=c23 -D_GNU_SOURCE -Wstrict-prototypes -Wmissing-prototypes -Wvla
 COMMON := $(WARNINGS) -ffp-contract=off -fvisibility=hidden -MMD -MP -Iinclude
 INCLUDES := -Isrc $(LIBRARY_INCLUDES)
 
@@ -65,7 +65,7 @@ $(BUILD)/obj/src/%.c.o: src/%.c | $(LIBRARIES_FOUND)
 	$(call step,cc,$<) $(MPICC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/obj/src/%.cpp.o: src/%.cpp | $(LIBRARIES_FOUND)
-	$(call step,c++,$<) $(CXX) -std=c++17 $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
+	$(call step,c++,$<) $(CXX) -std=c++23 $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -c -o $@ $<
 
 # The program starts its ranks with the mpirun of the MPI that it was built with.
 $(BUILD)/obj/src/launch/library.c.o: INCLUDES += -DMPI_BIN='"$(MPI_BIN)"'

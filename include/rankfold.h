@@ -26,7 +26,6 @@
 #define RANKFOLD_H
 
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -72,7 +71,7 @@ typedef struct {
 
 #define RF_MISSING_INT INT64_MIN /* times too */
 #define RF_MISSING_REAL ((double)NAN)
-#define RF_MISSING_TEXT ((rf_text){NULL, 0})
+#define RF_MISSING_TEXT ((rf_text){nullptr, 0})
 
 /* clang-format off */
 #define rf_missing(value) _Generic((value),                                                        \
@@ -164,7 +163,7 @@ typedef struct {
 } rf_table;
 
 /* A list of tables. It ends at an entry of zeros. */
-#define RF_TABLES(...) ((const rf_table[]){__VA_ARGS__, {0}})
+#define RF_TABLES(...) ((const rf_table[]){__VA_ARGS__, {}})
 
 /*
  * Emits one row of up to 16 values to the first table, or to the one at index `table`. A value is
@@ -180,7 +179,7 @@ RF_API void rf_emit_row(rf_task *task, size_t table, const rf_value *values, siz
 /* Emits whole columns, of exactly the table's types: the fastest way. */
 RF_API void rf_emit_batch(rf_task *task, size_t table, const rf_batch *batch);
 
-/* In `walk`: the key's next values, or NULL after the last. They last until the next call. */
+/* In `walk`: the key's next values, or nullptr after the last. They last until the next call. */
 RF_API const rf_batch *rf_next_values(rf_task *task);
 
 /* An exact sum of reals, the same in any order. It starts as zeros and holds no pointers. */
@@ -237,7 +236,7 @@ typedef struct {
 } rf_option;
 
 /* A list of options. It ends at an entry of zeros. */
-#define RF_OPTIONS(...) ((const rf_option[]){__VA_ARGS__, {0}})
+#define RF_OPTIONS(...) ((const rf_option[]){__VA_ARGS__, {}})
 
 typedef struct {
     uint32_t version; /* set by RF_JOB */
@@ -275,7 +274,7 @@ RF_API extern const rf_job rf_this_job;
 
 /* ---- In any callback ------------------------------------------------------------------------- */
 
-/* An option's value. One that was not given and has no default is NULL, missing or false. */
+/* An option's value. One that was not given and has no default is nullptr, missing or false. */
 RF_API const char *rf_option_text(rf_task *task, const char *name); /* files too */
 RF_API int64_t rf_option_int(rf_task *task, const char *name);
 RF_API double rf_option_real(rf_task *task, const char *name);
@@ -289,11 +288,12 @@ RF_API void rf_count(rf_task *task, const char *counter, int64_t amount);
 
 /* End the job on all ranks with one message. rf_fail_row adds the line of a row of the batch being
  * mapped. rf_fail_usage is for a wrong command line, and gives exit status 2. */
-RF_API _Noreturn void rf_fail(rf_task *task, const char *format, ...) RF_PRINTF(2);
-RF_API _Noreturn void rf_fail_row(rf_task *task, size_t row, const char *format, ...) RF_PRINTF(3);
-RF_API _Noreturn void rf_fail_usage(rf_task *task, const char *format, ...) RF_PRINTF(2);
+[[noreturn]] RF_API void rf_fail(rf_task *task, const char *format, ...) RF_PRINTF(2);
+[[noreturn]] RF_API void rf_fail_row(rf_task *task, size_t row, const char *format, ...)
+    RF_PRINTF(3);
+[[noreturn]] RF_API void rf_fail_usage(rf_task *task, const char *format, ...) RF_PRINTF(2);
 
-/* In `map` and `end`: the file being read, or NULL for kept data. */
+/* In `map` and `end`: the file being read, or nullptr for kept data. */
 RF_API const char *rf_file(rf_task *task);
 
 /* In `map`: where a row of the batch begins. Bytes into its file, after any decompression; the
@@ -312,7 +312,7 @@ RF_API void rf_provisional(rf_task *task);
 RF_API bool rf_stopping(rf_task *task);
 
 /* Gives up the map task, which runs again on resuming. Call it before the task has emitted. */
-RF_API _Noreturn void rf_abandon(rf_task *task);
+[[noreturn]] RF_API void rf_abandon(rf_task *task);
 
 /* Zeroed memory and text that the framework frees, when the job ends. */
 RF_API void *rf_alloc(rf_task *task, size_t size);
@@ -325,7 +325,7 @@ RF_API int rf_scratch(rf_task *task);
 
 /*
  * Takes the next words off the front of `*rest`, lower-cased, as a batch of one text column that
- * lasts until the next call; NULL when none is left. A word is a run of Unicode letters, marks
+ * lasts until the next call; nullptr when none is left. A word is a run of Unicode letters, marks
  * and, unless `letters_only`, digits.
  */
 RF_API const rf_batch *rf_next_words(rf_task *task, rf_text *rest, bool letters_only);
@@ -364,7 +364,7 @@ typedef struct {
 } rf_schema;
 
 typedef struct {
-    const char *path; /* a file, folder or glob; NULL for the command line's inputs */
+    const char *path; /* a file, folder or glob; nullptr for the command line's inputs */
     rf_record record;
     const char *table;   /* the HDF5 group to read, whatever the command line says of formats */
     uint64_t chunk_size; /* bytes to a map task, unless --chunk-size is given; 0 for the default */
@@ -400,7 +400,8 @@ typedef struct {
     rf_data *data;
     const rf_join *join;
 
-    void (*map)(rf_task *task, const rf_batch *in); /* NULL emits each batch to the first table */
+    void (*map)(rf_task *task,
+                const rf_batch *in); /* nullptr emits each batch to the first table */
     void (*end)(rf_task *task); /* optional, after a task: a chunk, or a rank's share of `data` */
     void *context;
     const rf_table *tables;
@@ -446,7 +447,7 @@ RF_API void rf_require_memory(rf_task *task, uint64_t bytes, const char *what);
 RF_API const char *rf_quote(rf_task *task, const char *name);
 RF_API const char *rf_declare(rf_task *task, rf_schema schema);
 
-/* Of `count` names, the one that a mistyped `name` most likely meant, or NULL. */
+/* Of `count` names, the one that a mistyped `name` most likely meant, or nullptr. */
 RF_API const char *rf_nearest(const char *name, const char *const *names, size_t count);
 
 /* ---- Lookups: joining to a small table inside `map` ------------------------------------------ */
@@ -463,7 +464,7 @@ RF_API void rf_lookup_release(rf_task *task, rf_lookup *lookup);
  * part equals nothing. */
 RF_API void rf_lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows);
 
-/* For each indexed row, the next with the same key, or RF_NO_ROW. NULL if no key repeats. */
+/* For each indexed row, the next with the same key, or RF_NO_ROW. nullptr if no key repeats. */
 RF_API const uint32_t *rf_lookup_chain(const rf_lookup *lookup);
 
 /* ---- What the macros above are made of ------------------------------------------------------- */
@@ -471,7 +472,7 @@ RF_API const uint32_t *rf_lookup_chain(const rf_lookup *lookup);
 /* clang-format off */
 static inline bool rf_missing_int(int64_t value) { return value == RF_MISSING_INT; }
 static inline bool rf_missing_real(double value) { return isnan(value); }
-static inline bool rf_missing_text(rf_text value) { return value.data == NULL; }
+static inline bool rf_missing_text(rf_text value) { return value.data == nullptr; }
 
 static inline rf_value rf_int_(int64_t v) { return (rf_value){.type = RF_INT, .integer = v}; }
 static inline rf_value rf_real_(double v) { return (rf_value){.type = RF_REAL, .real = v}; }

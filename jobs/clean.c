@@ -82,7 +82,7 @@ static size_t most_cleaned(rf_text cell)
 static rf_text clean_cell(rf_task *task, cleaner *state, rf_text cell, char *text)
 {
     char *end = text;
-    for (const rf_batch *words; (words = rf_next_words(task, &cell, true)) != NULL;)
+    for (const rf_batch *words; (words = rf_next_words(task, &cell, true)) != nullptr;)
         end = put_words(state->unwanted, words, end);
     return (rf_text){text, end > text ? (size_t)(end - text) - 1 : 0};
 }
@@ -111,7 +111,7 @@ static void map(rf_task *task, const rf_batch *in)
 static void drive(rf_task *task)
 {
     cleaner state = {.unwanted = stop_words_read(task, true)};
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
     const char *const column = rf_quote(task, rf_option_text(task, "column"));
     const char *const reads = rf_format(task, "*, %s text", column);
     rf_schema given = rf_columns(task, input, reads);

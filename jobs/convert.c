@@ -17,9 +17,9 @@ static const char *direction_of(rf_schema all, const char *item)
         if (strcasecmp(all.fields[i].name, item) == 0)
             return "";
     const char *const last = strrchr(item, ' ');
-    if (last != NULL && strcasecmp(last, " desc") == 0)
+    if (last != nullptr && strcasecmp(last, " desc") == 0)
         return " desc";
-    return last != NULL && strcasecmp(last, " asc") == 0 ? " asc" : "";
+    return last != nullptr && strcasecmp(last, " asc") == 0 ? " asc" : "";
 }
 
 static void add_sort_column(rf_task *task, rf_input *input, const char *item, selection *chosen)
@@ -46,17 +46,15 @@ static rf_data *first_columns(rf_task *task, rf_data *rows, rf_schema wanted)
     return rf_select(task, rows, indexes, names, wanted.count);
 }
 
-static void emit_nothing(rf_task *task, const rf_batch *in)
+static void emit_nothing(rf_task *, const rf_batch *)
 {
-    (void)task;
-    (void)in;
 }
 
 static void drive(rf_task *task)
 {
     const name_list names = option_names(task, "columns");
     const name_list sort = option_names(task, "sort");
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
 
     selection chosen = {.reads = names.count > 0 ? quote_names(task, names) : "*", .order = ""};
     const rf_schema wanted = rf_columns(task, input, chosen.reads);
@@ -74,9 +72,9 @@ static void drive(rf_task *task)
            &(rf_stage){.name = sort.count > 0 ? "sort" : "convert",
                        .input = input,
                        .reads = chosen.reads,
-                       .map = wanted.count == 0 ? emit_nothing : NULL,
+                       .map = wanted.count == 0 ? emit_nothing : nullptr,
                        .tables = RF_TABLES({.values = rf_declare(task, chosen.columns),
-                                            .order = sort.count > 0 ? chosen.order : NULL})},
+                                            .order = sort.count > 0 ? chosen.order : nullptr})},
            &rows);
     if (chosen.columns.count > wanted.count)
         rows = first_columns(task, rows, wanted);

@@ -40,7 +40,7 @@ static void copy_spool(rf_task *task, spool *from, spool *into)
 {
     for (uint64_t offset = 0; offset < spool_size(from);) {
         const rf_text lines = spool_read_lines(task, from, &offset);
-        if (into != NULL)
+        if (into != nullptr)
             spool_write(task, into, lines.data, lines.size);
         else
             shell_pass_on(lines);
@@ -54,7 +54,7 @@ static void run_items(rf_task *task, const rf_batch *in)
         const rf_text item = rf_texts(in, 0)[row];
         if (item.size == 0)
             continue;
-        if (item.size > LONGEST_ITEM || memchr(item.data, '\0', item.size) != NULL)
+        if (item.size > LONGEST_ITEM || memchr(item.data, '\0', item.size) != nullptr)
             rf_fail_row(task, row, "this line cannot be an argument: it has a NUL or over %d bytes",
                         LONGEST_ITEM);
         memcpy(job->item, item.data, item.size);
@@ -64,7 +64,7 @@ static void run_items(rf_task *task, const rf_batch *in)
             shell_run(task, &job->shell, &(command){.script = job->script, .argument = job->item});
         if (status != 0)
             rf_provisional(task); /* so that the next run tries it again */
-        copy_spool(task, &job->shell.errors, NULL);
+        copy_spool(task, &job->shell.errors, nullptr);
         const outcome done = {item.size, spool_size(&job->shell.output), status};
         spool_write(task, &job->results, (const char *)&done, sizeof done);
         spool_write(task, &job->results, item.data, item.size);
@@ -95,10 +95,11 @@ static void emit_results(rf_task *task)
 /* The ways of other tools to place an item would run here too, and quietly do something else. */
 static void check_placement(rf_task *task, const char *typed)
 {
-    const bool has_function = strstr(typed, "()") != NULL;
+    const bool has_function = strstr(typed, "()") != nullptr;
     char quote = '\0';
     for (const char *at = typed; *at != '\0'; at++) {
-        const bool starts_word = quote == '\0' && (at == typed || strchr(" \t\n;", at[-1]) != NULL);
+        const bool starts_word =
+            quote == '\0' && (at == typed || strchr(" \t\n;", at[-1]) != nullptr);
         if (starts_word && *at == '#') {
             at += strcspn(at, "\n");
             if (at[strspn(at, " \t\r\n")] == '\0')
@@ -124,11 +125,11 @@ static void check_placement(rf_task *task, const char *typed)
 static const char *script_for(rf_task *task, const char *typed)
 {
     size_t size = strlen(typed);
-    while (size > 0 && strchr(" \t\r\n", typed[size - 1]) != NULL)
+    while (size > 0 && strchr(" \t\r\n", typed[size - 1]) != nullptr)
         size--;
     if (size == 0)
         rf_fail_usage(task, "--command is empty");
-    if (strchr(";&|", typed[size - 1]) != NULL && (size < 2 || typed[size - 2] != '\\'))
+    if (strchr(";&|", typed[size - 1]) != nullptr && (size < 2 || typed[size - 2] != '\\'))
         rf_fail_usage(task, "--command cannot end in '%c', since the item is its last argument",
                       typed[size - 1]);
     check_placement(task, typed);

@@ -32,7 +32,7 @@ static void map(rf_task *task, const rf_batch *in)
 
 static void drive(rf_task *task)
 {
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
     const rf_schema columns = rf_columns(task, input, "*");
     const bool is_nycflights13 = schema_find(columns, "arr_delay") < columns.count;
 

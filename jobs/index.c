@@ -8,7 +8,7 @@ static void map(rf_task *task, const rf_batch *in)
     const rf_text file = {rf_file(task), strlen(rf_file(task))};
     for (size_t row = 0; row < in->rows; row++) {
         rf_text rest = rf_texts(in, 0)[row];
-        for (const rf_batch *batch; (batch = rf_next_words(task, &rest, false)) != NULL;) {
+        for (const rf_batch *batch; (batch = rf_next_words(task, &rest, false)) != nullptr;) {
             const rf_text *const words = rf_texts(batch, 0);
             for (size_t i = 0; i < batch->rows; i++)
                 rf_emit(task, words[i], file);
@@ -34,12 +34,12 @@ static size_t append_name(rf_task *task, room *list, size_t size, rf_text name)
     return size;
 }
 
-static void list_files(rf_task *task, const rf_batch *word)
+/* The framework puts the word in front of what is emitted. */
+static void list_files(rf_task *task, const rf_batch *)
 {
-    (void)word; /* the framework puts it in front of what is emitted */
     room *const list = rf_context(task);
     size_t size = 0;
-    for (const rf_batch *files; (files = rf_next_values(task)) != NULL;)
+    for (const rf_batch *files; (files = rf_next_values(task)) != nullptr;)
         for (size_t row = 0; row < files->rows; row++)
             size = append_name(task, list, size, rf_texts(files, 0)[row]);
     const rf_text without_last_comma = {list->data, size - 1};
@@ -59,7 +59,7 @@ static void drive(rf_task *task)
     rf_run(task,
            &(rf_stage){.name = "index",
                        .data = pairs,
-                       .context = &(room){0},
+                       .context = &(room){},
                        .tables = RF_TABLES({.key = "word text",
                                             .values = "file text",
                                             .order = "file",

@@ -29,7 +29,7 @@ static void emit_values(rf_task *task, const predictor *with, const rf_column *r
 static void emit_classes(rf_task *task, const predictor *with, const rf_column *rows, size_t first,
                          size_t count)
 {
-    double margins[STEP] = {0}, probabilities[STEP], unused[STEP];
+    double margins[STEP] = {}, probabilities[STEP], unused[STEP];
     int64_t classes[STEP];
     margins_of(&with->form, rows, first, count, margins);
     logistic_of(margins, count, probabilities, unused);
@@ -94,7 +94,7 @@ static linear_form read_weights(rf_task *task, const saved_model *model)
     if (rows->rows != listed + 1)
         model_damaged(task, model->path);
     const linear_form form = {.weights = new_reals(task, of->stride),
-                              .centers = of->sparse ? NULL : new_reals(task, of->stride),
+                              .centers = of->sparse ? nullptr : new_reals(task, of->stride),
                               .bias = rf_reals(rows, 0)[listed]};
     memcpy(form.weights + of->first, rf_reals(rows, 0), listed * sizeof(double));
     return form;
@@ -165,7 +165,7 @@ static void drive(rf_task *task)
 {
     predictor with = {.ignore_unseen = rf_option_flag(task, "ignore-unseen")};
     load_model(task, &with);
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
     check_fit(task, &with.model.features, rf_columns(task, input, "*"));
     rf_data *result;
     rf_run(task,

@@ -25,7 +25,7 @@ static void drive(rf_task *task)
     const char *const of = rf_quote(task, rf_option_text(task, "of"));
     const char *const reads = comma_join(task, by, rf_format(task, "%s number", of));
 
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
     const rf_schema columns = rf_columns(task, input, reads);
     const rf_schema keys = name_keys(task, (rf_schema){columns.count - 1, columns.fields});
     const rf_field value = columns.fields[keys.count];
@@ -38,14 +38,15 @@ static void drive(rf_task *task)
     }
 
     rf_data *result;
-    rf_run(task,
-           &(rf_stage){.name = "statistics",
-                       .input = input,
-                       .reads = reads,
-                       .tables = RF_TABLES({.key = keys.count > 0 ? rf_declare(task, keys) : NULL,
-                                            .values = rf_declare(task, (rf_schema){1, &value}),
-                                            .reduce = reduce})},
-           &result);
+    rf_run(
+        task,
+        &(rf_stage){.name = "statistics",
+                    .input = input,
+                    .reads = reads,
+                    .tables = RF_TABLES({.key = keys.count > 0 ? rf_declare(task, keys) : nullptr,
+                                         .values = rf_declare(task, (rf_schema){1, &value}),
+                                         .reduce = reduce})},
+        &result);
     rf_publish(task, "result", result);
 }
 

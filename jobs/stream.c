@@ -74,13 +74,13 @@ static void report(rf_task *task, spool *errors)
         }
 }
 
-static _Noreturn void give_up(rf_task *task, shell *runner, const char *role, const char *script,
-                              int status)
+[[noreturn]] static void give_up(rf_task *task, shell *runner, const char *role, const char *script,
+                                 int status)
 {
     const uint64_t size = spool_size(&runner->errors);
     const uint64_t skipped = size > ERROR_TAIL ? size - ERROR_TAIL : 0;
     rf_text tail = spool_read(task, &runner->errors, skipped, size - skipped);
-    if (skipped > 0 && memchr(tail.data, '\n', tail.size - 1) != NULL)
+    if (skipped > 0 && memchr(tail.data, '\n', tail.size - 1) != nullptr)
         take_line(&tail);
     tail.size -= tail.size > 0 && tail.data[tail.size - 1] == '\n';
     rf_fail(task, "the %s `%s` failed with status %d%s%s%.*s", role, script, status,
@@ -93,8 +93,8 @@ static _Noreturn void give_up(rf_task *task, shell *runner, const char *role, co
 static void filter(rf_task *task, streaming *job, const char *role, const char *script)
 {
     const char *const file = rf_file(task);
-    const char *variables[3] = {NULL};
-    if (file != NULL) {
+    const char *variables[3] = {nullptr};
+    if (file != nullptr) {
         variables[0] = rf_format(task, "mapreduce_map_input_file=%s", file);
         variables[1] = rf_format(task, "map_input_file=%s", file);
     }
@@ -150,9 +150,9 @@ static void run_mapper(rf_task *task)
     streaming *const job = rf_context(task);
     if (spool_size(&job->input) == 0)
         return;
-    if (job->mapper != NULL)
+    if (job->mapper != nullptr)
         filter(task, job, "mapper", job->mapper);
-    if (job->combiner != NULL && spool_size(&job->input) > 0) {
+    if (job->combiner != nullptr && spool_size(&job->input) > 0) {
         filter(task, job, "sort for the combiner", SORT_SCRIPT);
         filter(task, job, "combiner", job->combiner);
     }
@@ -187,16 +187,15 @@ static void run_reducer(rf_task *task)
         reduce_spooled(task);
 }
 
-static void reduce_nothing(rf_task *task, const rf_batch *in)
+static void reduce_nothing(rf_task *task, const rf_batch *)
 {
-    (void)in;
     reduce_spooled(task);
 }
 
 /* A grand total of no pairs is still a total. One placeholder row makes one rank work it out. */
 static rf_stage stage_without_pairs(rf_task *task, const rf_table *tables)
 {
-    const rf_column placeholder = {.type = RF_INT, .values = &(int64_t){0}};
+    const rf_column placeholder = {.type = RF_INT, .values = &(int64_t){}};
     return (rf_stage){.name = "reduce",
                       .data = rf_keep(task, "part int", &(rf_batch){1, 1, &placeholder}),
                       .map = reduce_nothing,
@@ -209,8 +208,8 @@ static void drive(rf_task *task)
     shell_destroy(&job->shell);
     job->shell = shell_create(task);
     spool_clear(&job->input);
-    const bool map_only = job->reducer != NULL && strcmp(job->reducer, "NONE") == 0;
-    const bool reduces = job->reducer != NULL && !map_only;
+    const bool map_only = job->reducer != nullptr && strcmp(job->reducer, "NONE") == 0;
+    const bool reduces = job->reducer != nullptr && !map_only;
     if (job->one_reducer && !reduces)
         rf_fail_usage(task, "--one-reducer needs a --reducer");
 

@@ -6,7 +6,7 @@
 
 static void emit_words(rf_task *task, rf_text text)
 {
-    for (const rf_batch *words; (words = rf_next_words(task, &text, false)) != NULL;)
+    for (const rf_batch *words; (words = rf_next_words(task, &text, false)) != nullptr;)
         rf_emit_batch(task, 0, words);
 }
 
@@ -38,14 +38,15 @@ static rf_data *count_words(rf_task *task)
     const char *const column = rf_option_text(task, "column");
     const rf_source source = {.record = {.kind = column ? RF_RECORD_ROW : RF_RECORD_WORD_BLOCK}};
     rf_data *counts;
-    rf_run(task,
-           &(rf_stage){.name = "count",
-                       .input = rf_open(task, &source),
-                       .reads = column ? rf_format(task, "%s text", rf_quote(task, column)) : NULL,
-                       .map = column ? map_cells : map_blocks,
-                       .context = &(room){0},
-                       .tables = RF_TABLES({.key = "word text", .reduce = "count() as count"})},
-           &counts);
+    rf_run(
+        task,
+        &(rf_stage){.name = "count",
+                    .input = rf_open(task, &source),
+                    .reads = column ? rf_format(task, "%s text", rf_quote(task, column)) : nullptr,
+                    .map = column ? map_cells : map_blocks,
+                    .context = &(room){},
+                    .tables = RF_TABLES({.key = "word text", .reduce = "count() as count"})},
+        &counts);
     return counts;
 }
 
@@ -67,14 +68,14 @@ static void drive(rf_task *task)
     stop_words unwanted = stop_words_read(task, false);
 
     rf_data *counts = count_words(task);
-    if (has_top || unwanted.lookup != NULL)
+    if (has_top || unwanted.lookup != nullptr)
         rf_run(task,
                &(rf_stage){.name = "select",
                            .data = counts,
                            .map = drop_stop_words,
                            .context = &unwanted,
                            .tables = RF_TABLES({.values = "word text, count int",
-                                                .order = has_top ? "count desc, word" : NULL,
+                                                .order = has_top ? "count desc, word" : nullptr,
                                                 .limit = has_top ? (uint64_t)top : 0})},
                &counts);
     rf_publish(task, "result", counts);

@@ -16,7 +16,7 @@ TIDIED := $(addprefix tidy/,$(filter src/%.c jobs/%.c,$(LINTED)))
 lint: lint-format lint-shell lint-python lint-layers $(TIDIED)
 
 lint-format:
-	@$(if $(LINTED_C),clang-format --dry-run --Werror $(LINTED_C))
+	@$(if $(LINTED_C),clang-format-22 --dry-run --Werror $(LINTED_C))
 
 lint-shell:
 	@$(if $(LINTED_SHELL),shellcheck --shell=bash $(LINTED_SHELL))
@@ -36,6 +36,6 @@ lint-layers:
 	    above="$$above|$$layer"; done
 
 $(TIDIED): tidy/%:
-	@report=$$(clang-tidy --quiet $* -- -std=c17 -D_GNU_SOURCE -Iinclude $(INCLUDES) $(CPPFLAGS) \
+	@report=$$(clang-tidy-22 --quiet $* -- -std=c23 -D_GNU_SOURCE -Iinclude $(INCLUDES) $(CPPFLAGS) \
 	    $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile)) 2>&1) || \
 	    { echo "$$report"; exit 1; }

@@ -2,7 +2,6 @@
 #ifndef BENCH_GENERATE_H
 #define BENCH_GENERATE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>

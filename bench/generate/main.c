@@ -52,8 +52,8 @@ static void take_setting(const char *argument)
         const size_t size = strlen(known[i].name);
         if (strncmp(argument, known[i].name, size) != 0)
             continue;
-        const int64_t value = strtoll(argument + size, NULL, 10);
-        if (known[i].number != NULL)
+        const int64_t value = strtoll(argument + size, nullptr, 10);
+        if (known[i].number != nullptr)
             *known[i].number = value;
         else
             *known[i].flag = value != 0;
@@ -80,11 +80,11 @@ static void write_file(const char *path, const table_kind *table, int64_t first,
 {
     static char block[1 << 20];
     FILE *const file = fopen(path, "w");
-    if (file == NULL)
+    if (file == nullptr)
         err(1, "%s", path);
     setvbuf(file, block, _IOFBF, sizeof block);
     for (int64_t row = first; row < end; row++) {
-        if (table == NULL) {
+        if (table == nullptr) {
             write_line(file);
         } else {
             table->make_row(row);
@@ -95,15 +95,15 @@ static void write_file(const char *path, const table_kind *table, int64_t first,
         err(1, "%s", path);
 }
 
-/* NULL for plain text. */
+/* nullptr for plain text. */
 static const table_kind *find_kind(const char *name)
 {
-    for (const table_kind *kind = table_kinds; kind->name != NULL; kind++)
+    for (const table_kind *kind = table_kinds; kind->name != nullptr; kind++)
         if (strcmp(kind->name, name) == 0)
             return kind;
     if (strcmp(name, "text") != 0)
         errx(2, "unknown kind %s", name);
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv)

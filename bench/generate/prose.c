@@ -52,7 +52,7 @@ static int64_t random_letter(int64_t alphabet)
 static void make_vocabulary(int64_t size)
 {
     vocabulary = calloc((size_t)size, sizeof *vocabulary);
-    if (vocabulary == NULL || hcreate(2 * (size_t)size) == 0)
+    if (vocabulary == nullptr || hcreate(2 * (size_t)size) == 0)
         err(1, "vocabulary");
     for (int64_t rank = 0; rank < size; rank++) {
         word *const fresh = &vocabulary[rank];
@@ -64,15 +64,15 @@ static void make_vocabulary(int64_t size)
                 end = put_letter(end, random_letter(alphabet));
             *end = '\0';
             fresh->size = (uint8_t)(end - fresh->text);
-        } while (hsearch((ENTRY){fresh->text, NULL}, FIND) != NULL);
-        hsearch((ENTRY){fresh->text, NULL}, ENTER);
+        } while (hsearch((ENTRY){fresh->text, nullptr}, FIND) != nullptr);
+        hsearch((ENTRY){fresh->text, nullptr}, ENTER);
     }
     hdestroy();
 }
 
 char *put_word(char *text, int64_t size, bool capital)
 {
-    if (vocabulary == NULL)
+    if (vocabulary == nullptr)
         make_vocabulary(size);
     const word *const chosen = &vocabulary[random_zipf(size)];
     memcpy(text, chosen->text, sizeof chosen->text);

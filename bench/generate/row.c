@@ -85,7 +85,7 @@ static char *put_csv(char *end, bool is_header)
     for (size_t i = 0; i < cell_count; i++) {
         const cell *const one = &cells[given.reversed ? cell_count - 1 - i : i];
         const char *const text = is_header ? one->column : one->text;
-        const bool quote = given.quoted || (!one->is_number && strpbrk(text, ",;\"\n") != NULL);
+        const bool quote = given.quoted || (!one->is_number && strpbrk(text, ",;\"\n") != nullptr);
         if (i > 0)
             *end++ = given.european ? ';' : ',';
         end = quote ? put_quoted(end, text) : put_plain(end, text);

@@ -124,7 +124,7 @@ static void cell_id(const char *column, uint64_t number)
 {
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    char text[23] = {0};
+    char text[23] = {};
     for (size_t i = 0; i + 1 < sizeof text; i++) {
         number = (number ^ number >> 29) * 0xd1342543de82ef95U + 1;
         text[i] = alphabet[number >> 58];
@@ -185,4 +185,4 @@ const table_kind table_kinds[] = {{"flights", flights},
                                   {"reviews", reviews},
                                   {"wide", wide},
                                   {"keyed", keyed},
-                                  {0}};
+                                  {}};

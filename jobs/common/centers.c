@@ -35,7 +35,7 @@ void centers_set(centers *all, size_t center, const rf_column *rows, size_t row)
 
 void centers_changed(centers *all)
 {
-    if (all->norms == NULL)
+    if (all->norms == nullptr)
         return;
     memset(all->norms, 0, all->count * sizeof *all->norms);
     for (size_t at = 0; at < all->features; at++)
@@ -69,12 +69,12 @@ KERNEL static void nearest_to_tile(const centers *all, size_t rows, int64_t *nea
                                    double *distances)
 {
     lanes best[GROUPS];
-    lane_bits choice[GROUPS] = {{0}};
+    lane_bits choice[GROUPS] = {{}};
     for (size_t group = 0; group < GROUPS; group++)
         best[group] = LANES_OF(INFINITY);
     for (size_t center = 0; center < all->count; center++) {
         const double *const values = all->values + center * all->stride;
-        lanes sums[GROUPS] = {{0}};
+        lanes sums[GROUPS] = {{}};
         for (size_t at = 0; at < all->features; at++)
             for (size_t group = 0; group < GROUPS; group++) {
                 const lanes gap = LANES_AT(all->turned + at * TILE + group * LANES) - values[at];

@@ -7,7 +7,6 @@
 #ifndef COMMON_CHOLESKY_H
 #define COMMON_CHOLESKY_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Replaces a lower triangle by its factor. False, and spoilt, if too few digits would be left. */

@@ -52,7 +52,8 @@ KERNEL static void widen_ranges(const double *values, size_t rows, size_t stride
         }
 }
 
-/* Emits a range for each of some features, whose numbers are `indexes` or, for NULL, 0 and up. */
+/* Emits a range for each of some features, whose numbers are `indexes` or, for nullptr, 0 and up.
+ */
 static void emit_ranges(rf_task *task, const uint32_t *indexes, const double *low,
                         const double *high, size_t count, size_t present)
 {
@@ -60,7 +61,7 @@ static void emit_ranges(rf_task *task, const uint32_t *indexes, const double *lo
     for (size_t first = 0; first < count; first += RANGES_PER_EMIT) {
         const size_t size = least(count - first, RANGES_PER_EMIT);
         for (size_t at = 0; at < size; at++) {
-            keys[at] = (int64_t)(indexes != NULL ? indexes[first + at] : first + at);
+            keys[at] = (int64_t)(indexes != nullptr ? indexes[first + at] : first + at);
             counts[at] = (int64_t)present;
         }
         const rf_column columns[] = {{.type = RF_INT, .values = keys},
@@ -75,8 +76,9 @@ static void keep_rows(rf_task *task, const rf_batch *in)
 {
     const reading *const plan = rf_context(task);
     const features *const of = &plan->features;
-    const double *const labels = plan->label != LABEL_NONE ? rf_reals(in, of->columns.count) : NULL;
-    if (labels != NULL)
+    const double *const labels =
+        plan->label != LABEL_NONE ? rf_reals(in, of->columns.count) : nullptr;
+    if (labels != nullptr)
         check_labels(task, plan, labels, in->rows);
 
     for (size_t at = 0; at < of->stride; at++) {
@@ -86,14 +88,14 @@ static void keep_rows(rf_task *task, const rf_batch *in)
     for (size_t first = 0, rows = 0; first < in->rows; first += rows) {
         const rf_column columns[] = {
             features_take(task, of, in, first, &rows),
-            {.type = RF_REAL, .values = labels != NULL ? labels + first : NULL}};
-        rf_emit_batch(task, KEPT_TABLE, &(rf_batch){rows, labels != NULL ? 2 : 1, columns});
+            {.type = RF_REAL, .values = labels != nullptr ? labels + first : nullptr}};
+        rf_emit_batch(task, KEPT_TABLE, &(rf_batch){rows, labels != nullptr ? 2 : 1, columns});
         if (!of->sparse)
             widen_ranges(columns[0].values, rows, of->stride, plan->low, plan->high);
     }
 
     if (!of->sparse) {
-        emit_ranges(task, NULL, plan->low, plan->high, of->count, in->rows);
+        emit_ranges(task, nullptr, plan->low, plan->high, of->count, in->rows);
         return;
     }
     const rf_sparse *const rows = rf_sparses(in, 0);
@@ -170,7 +172,7 @@ static reading plan_reading(rf_task *task, rf_input *input, label_kind label)
 
 examples examples_read(rf_task *task, label_kind label, uint64_t bytes_per_feature)
 {
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
     reading plan = plan_reading(task, input, label);
     examples_check_size(task, plan.features.count, bytes_per_feature);
     const char *reads = rf_declare(task, plan.features.columns);

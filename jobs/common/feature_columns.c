@@ -57,11 +57,11 @@ static rf_field as_feature(rf_task *task, rf_field column, bool listed)
 features features_choose(rf_task *task, rf_input *input, const char *label)
 {
     const char *const list = rf_option_text(task, "features");
-    const rf_schema found = rf_columns(task, input, list != NULL ? quote_list(task, list) : "*");
+    const rf_schema found = rf_columns(task, input, list != nullptr ? quote_list(task, list) : "*");
     for (size_t at = 0; at < found.count; at++) {
         if (found.fields[at].type != RF_SPARSE)
             continue;
-        if (list != NULL && found.count > 1)
+        if (list != nullptr && found.count > 1)
             rf_fail_usage(task, "the sparse column '%s' must be alone in --features",
                           found.fields[at].name);
         return features_of(task, (rf_schema){1, found.fields + at});
@@ -70,9 +70,9 @@ features features_choose(rf_task *task, rf_input *input, const char *label)
     rf_field *const chosen = rf_alloc(task, found.count * sizeof *chosen);
     size_t count = 0;
     for (size_t at = 0; at < found.count; at++) {
-        if (label == NULL || strcmp(found.fields[at].name, label) != 0)
-            chosen[count++] = as_feature(task, found.fields[at], list != NULL);
-        else if (list != NULL)
+        if (label == nullptr || strcmp(found.fields[at].name, label) != 0)
+            chosen[count++] = as_feature(task, found.fields[at], list != nullptr);
+        else if (list != nullptr)
             rf_fail_usage(task, "'%s' is the label, so it cannot be in --features", label);
     }
     if (count == 0)
@@ -80,7 +80,7 @@ features features_choose(rf_task *task, rf_input *input, const char *label)
     return features_of(task, (rf_schema){count, chosen});
 }
 
-static _Noreturn void refuse(rf_task *task, size_t row, const char *feature, double value)
+[[noreturn]] static void refuse(rf_task *task, size_t row, const char *feature, double value)
 {
     rf_fail_row(task, row,
                 "feature '%s' is %s, and a model needs a number in every row; fill it in, or "
@@ -99,7 +99,7 @@ static void check_sparse(rf_task *task, const rf_sparse *rows, size_t first_row,
 
 KERNEL static bool all_finite(const double *values, size_t count)
 {
-    lane_bits finite = ~(lane_bits){0};
+    lane_bits finite = ~(lane_bits){};
     for (size_t at = 0; at < count; at += LANES)
         finite &= LANES_AT(values + at) * 0 == 0;
     return LANES_SUM(finite) == -LANES;

@@ -14,8 +14,8 @@ typedef struct {
     size_t tile_rows;
 } features;
 
-/* The columns that --features lists, or else all but `label`, which may be NULL. The caller counts
- * sparse features. Collective. */
+/* The columns that --features lists, or else all but `label`, which may be nullptr. The caller
+ * counts sparse features. Collective. */
 features features_choose(rf_task *task, rf_input *input, const char *label);
 
 features features_of(rf_task *task, rf_schema columns);

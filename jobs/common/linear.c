@@ -35,7 +35,7 @@ typedef struct {
 /* A sample says little about a rare feature. This prior keeps its weight from running away. */
 static double ridge_of(const objective *goal, size_t feature)
 {
-    if (goal->sample == NULL)
+    if (goal->sample == nullptr)
         return goal->l2;
     return goal->l2 + 0.25 / ((double)goal->sample->rows * loss_spread(goal->loss, feature));
 }
@@ -99,9 +99,9 @@ static bool solve(rf_task *task, objective *goal, const rf_batch *sample, stoppi
 {
     problem posed = {
         .size = goal->count + 1, .evaluate = evaluate, .context = goal, .l1 = goal->l1};
-    if (sample != NULL && goal->l1 > 0)
+    if (sample != nullptr && goal->l1 > 0)
         posed.curvature = curvature_of(goal, sample, coefficients);
-    else if (sample != NULL)
+    else if (sample != nullptr)
         posed.factor = factor_of(task, goal, sample, coefficients);
     return minimize(task, &posed, rule, coefficients, log);
 }
@@ -110,7 +110,7 @@ static const rf_batch *draw_sample(rf_task *task, const examples *all)
 {
     const size_t count = all->features.count;
     if (count > SAMPLED_FEATURES)
-        return NULL;
+        return nullptr;
     const size_t rows = least(examples_sample_size(all), SAMPLE_PRODUCTS / (count * count));
     return rf_gather(task, examples_sample(task, all, rows, 0));
 }
@@ -122,7 +122,7 @@ static void warm_start(rf_task *task, objective goal, const rf_batch *sample, st
     rule.tolerance = WARM_START_TOLERANCE;
     if (rule.iterations > WARM_START_ITERATIONS)
         rule.iterations = WARM_START_ITERATIONS;
-    solve(task, &goal, sample, rule, coefficients, &(history){0});
+    solve(task, &goal, sample, rule, coefficients, &(history){});
 }
 
 static double penalty_of(const objective *goal, const double *coefficients)
@@ -136,12 +136,12 @@ static double penalty_of(const objective *goal, const double *coefficients)
 static void note_redundant(rf_task *task, const features *of, const objective *goal,
                            const double *coefficients)
 {
-    const rf_text *names = NULL;
+    const rf_text *names = nullptr;
     size_t found = 0;
     for (size_t at = of->first; at < of->count; at++) {
         if (!goal->redundant[at] || fabs(coefficients[at]) > UNUSED || ++found > NAMED_FEATURES)
             continue;
-        if (names == NULL)
+        if (names == nullptr)
             names = features_names(task, of);
         const rf_text name = names[at - of->first];
         rf_note(task, false, "feature '%.*s' was set aside, since earlier features explain it",
@@ -186,7 +186,7 @@ void linear_fit(rf_task *task, const char *job, label_kind label)
 
     double *const coefficients = new_reals(task, goal.count + 1);
     const rf_batch *const sample = draw_sample(task, &all);
-    if (sample != NULL && all.rows >= WARM_START_RATIO * sample->rows)
+    if (sample != nullptr && all.rows >= WARM_START_RATIO * sample->rows)
         warm_start(task, goal, sample, rule, coefficients);
     fit_summary fit = {.job = job};
     fit.converged = solve(task, &goal, sample, rule, coefficients, &fit.history);

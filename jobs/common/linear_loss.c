@@ -64,7 +64,7 @@ KERNEL static void add_dense_moments(const linear_loss *loss, const double *rest
     const size_t stride = loss->stride;
     for (size_t at = 0; at < stride; at += LANES) {
         const lanes center = LANES_AT(loss->centers + at), scale = LANES_AT(loss->scales + at);
-        lane_bits sums[MOMENTS] = {{0}};
+        lane_bits sums[MOMENTS] = {{}};
         for (size_t row = 0; row < rows; row++) {
             __builtin_prefetch(values + rows * (stride + at) + row * LANES);
             const lanes u = (LANES_AT(values + row * stride + at) - center) * scale;
@@ -224,7 +224,7 @@ KERNEL static void add_dense_gradient(const linear_loss *loss, const double *val
     const size_t stride = loss->stride;
     for (size_t at = 0; at < stride; at += LANES) {
         const lanes center = LANES_AT(loss->centers + at), scale = LANES_AT(loss->scales + at);
-        lane_bits sum = {0};
+        lane_bits sum = {};
         for (size_t row = 0; row < rows; row++) {
             __builtin_prefetch(values + rows * (stride + at) + row * LANES); /* the next tile */
             const lanes u = (LANES_AT(values + row * stride + at) - center) * scale;
@@ -256,7 +256,7 @@ static void add_gradient(void *context, const rf_batch *in)
     const linear_loss *const loss = context;
     const rf_column *const column = &in->columns[EXAMPLE_FEATURES];
     const double *const labels = rf_reals(in, EXAMPLE_LABEL);
-    double residuals[TILE_ROWS] = {0};
+    double residuals[TILE_ROWS] = {};
     for (size_t first = 0; first < in->rows; first += loss->tile_rows) {
         const size_t rows = least(in->rows - first, loss->tile_rows);
         margins_of(&loss->form, column, first, rows, residuals);
@@ -272,7 +272,7 @@ static void add_gradient(void *context, const rf_batch *in)
 /* Fills the sums, and returns the total loss. */
 static double add_up(linear_loss *loss, const rf_batch *sample)
 {
-    if (sample == NULL) {
+    if (sample == nullptr) {
         totals_run(loss->task, "gradient", loss->all->data, loss->sums, add_gradient, loss);
     } else {
         totals_clear(loss->sums);
@@ -289,7 +289,7 @@ double loss_evaluate(linear_loss *loss, const rf_batch *sample, const double *co
     double total = add_up(loss, sample);
 
     /* Large weights that cancel make the grid far too coarse. The total bounds each residual. */
-    const double rows = (double)(sample != NULL ? sample->rows : loss->all->rows);
+    const double rows = (double)(sample != nullptr ? sample->rows : loss->all->rows);
     const double reach = 2 * sqrt(2 * (fabs(total) + rows));
     if (!loss->logistic && reach * loss->residual_scale < COARSE) {
         loss->residual_scale = scale_for(reach);
@@ -330,7 +330,7 @@ static double row_curvature(const linear_loss *loss, const rf_column *rows, size
 {
     if (!loss->logistic)
         return 1;
-    double margin[LANES] = {0}, chance[LANES], unused[LANES];
+    double margin[LANES] = {}, chance[LANES], unused[LANES];
     margins_of(&loss->form, rows, row, 1, margin);
     logistic_of(margin, 1, chance, unused);
     return fmax(chance[0] * (1 - chance[0]), 1e-6);

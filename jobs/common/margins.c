@@ -8,7 +8,7 @@ KERNEL static void dense_margins(const linear_form *form, const double *values, 
     /* Rows go in fours, so that their sums overlap; the last row stands in past the end. */
     for (size_t first = 0; first < count; first += LANES) {
         const double *rows[LANES];
-        lanes sums[LANES] = {{0}};
+        lanes sums[LANES] = {{}};
         for (size_t row = 0; row < LANES; row++)
             rows[row] = values + least(first + row, count - 1) * stride;
         for (size_t at = 0; at < stride; at += LANES) {

@@ -7,13 +7,13 @@
 /* bias + the sum of weight * (value - center), over the entries that a row has. */
 typedef struct {
     double *weights;
-    const double *centers; /* for sparse rows, NULL stands for zeros and saves a look-up */
+    const double *centers; /* for sparse rows, nullptr stands for zeros and saves a look-up */
     double bias;
 } linear_form;
 
 static inline double form_shift(const linear_form *form, size_t feature, double value)
 {
-    return form->centers != NULL ? value - form->centers[feature] : value;
+    return form->centers != nullptr ? value - form->centers[feature] : value;
 }
 
 /* The form's value for `count` rows of a column of features, from `first_row` on. */

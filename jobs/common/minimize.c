@@ -39,7 +39,7 @@ typedef struct {
 
 static void solve_lower(const double *factor, size_t size, double *values)
 {
-    for (size_t row = 0; factor != NULL && row < size; row++) {
+    for (size_t row = 0; factor != nullptr && row < size; row++) {
         for (size_t at = 0; at < row; at++)
             values[row] -= factor[row * size + at] * values[at];
         values[row] /= factor[row * size + row];
@@ -48,7 +48,7 @@ static void solve_lower(const double *factor, size_t size, double *values)
 
 static void solve_upper(const double *factor, size_t size, double *values)
 {
-    for (size_t row = size; factor != NULL && row-- > 0;) {
+    for (size_t row = size; factor != nullptr && row-- > 0;) {
         values[row] /= factor[row * size + row];
         for (size_t at = 0; at < row; at++)
             values[at] -= factor[row * size + at] * values[row];
@@ -61,7 +61,7 @@ static void move_to(search *state, const double *z)
     for (size_t at = 0; at < size; at++)
         state->point[at] = z[at] * state->reach;
     solve_upper(state->factor, size, state->point);
-    for (size_t at = 0; state->origin != NULL && at < size; at++)
+    for (size_t at = 0; state->origin != nullptr && at < size; at++)
         state->point[at] += state->origin[at];
 }
 
@@ -72,9 +72,8 @@ static void evaluate_point(search *state)
 }
 
 static double evaluate(void *context, const double *z, double *gradient, const int size,
-                       const double step)
+                       const double)
 {
-    (void)step;
     search *const state = context;
     if (!state->reuse) {
         move_to(state, z);
@@ -91,11 +90,9 @@ static bool out_of_steps(const search *state)
     return (int64_t)state->log->count > state->rule.iterations;
 }
 
-static int step_taken(void *context, const double *z, const double *gradient, const double value,
-                      const double z_length, const double gradient_length, const double step,
-                      int size, int iteration, int trials)
+static int step_taken(void *context, const double *, const double *, const double value,
+                      const double, const double gradient_length, const double, int, int, int)
 {
-    (void)z, (void)gradient, (void)z_length, (void)step, (void)size, (void)iteration, (void)trials;
     search *const state = context;
     const bool stalled = value >= state->log->objectives[state->log->count - 1];
     history_add(state->task, state->log, value);
@@ -124,10 +121,10 @@ static void descend(search *state, double *z)
     const problem *const goal = state->goal;
     state->reach = state->slope;
     state->reuse = true;
-    if (state->origin != NULL)
+    if (state->origin != nullptr)
         memcpy(state->origin, state->point, goal->size * sizeof *z);
     for (size_t at = 0; at < goal->size; at++)
-        z[at] = state->origin != NULL ? 0 : state->point[at] / state->reach;
+        z[at] = state->origin != nullptr ? 0 : state->point[at] / state->reach;
 
     lbfgs_parameter_t settings;
     lbfgs_parameter_init(&settings);
@@ -139,7 +136,7 @@ static void descend(search *state, double *z)
         settings.orthantwise_c = goal->l1 * state->reach;
         settings.orthantwise_end = (int)goal->size - 1;
     }
-    if (lbfgs((int)goal->size, z, NULL, evaluate, step_taken, state, &settings) ==
+    if (lbfgs((int)goal->size, z, nullptr, evaluate, step_taken, state, &settings) ==
         LBFGSERR_OUTOFMEMORY)
         rf_fail(state->task, "out of memory for a model of %zu features", goal->size - 1);
     move_to(state, z);
@@ -191,7 +188,7 @@ static bool take_proximal_steps(search *state)
 static double noise_at(const search *state)
 {
     double size = 0;
-    for (size_t at = 0; state->factor != NULL && at < state->goal->size; at++)
+    for (size_t at = 0; state->factor != nullptr && at < state->goal->size; at++)
         size += fabs(state->point[at]);
     return fmax(NOISE, sqrt(DBL_EPSILON * size));
 }
@@ -205,12 +202,12 @@ bool minimize(rf_task *task, const problem *goal, stopping_rule rule, double *po
 
                     .gradient = new_reals(task, goal->size)};
     state.point = point;
-    if (goal->factor != NULL) {
+    if (goal->factor != nullptr) {
         state.factor = goal->factor;
         state.origin = new_reals(task, goal->size);
     }
     history_add(task, log, look_around(&state));
-    if (goal->curvature != NULL)
+    if (goal->curvature != nullptr)
         return take_proximal_steps(&state);
 
     double *const z = new_reals(task, goal->size);

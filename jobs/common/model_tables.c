@@ -98,7 +98,7 @@ void model_publish(rf_task *task, const examples *all, const fit_summary *fit, s
                                           : "no step lowered the objective, so raise --tol");
 }
 
-_Noreturn void model_damaged(rf_task *task, const char *path)
+[[noreturn]] void model_damaged(rf_task *task, const char *path)
 {
     rf_fail(task, "%s is not a model as logreg, linreg or kmeans writes it", path);
 }

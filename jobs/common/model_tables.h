@@ -43,6 +43,6 @@ saved_model model_open(rf_task *task, const char *path);
 /* Some columns of one of a saved model's tables. Collective. */
 const rf_batch *model_table(rf_task *task, const char *path, const char *table, const char *reads);
 
-_Noreturn void model_damaged(rf_task *task, const char *path);
+[[noreturn]] void model_damaged(rf_task *task, const char *path);
 
 #endif

@@ -13,9 +13,9 @@ typedef struct {
 /* At least `size` bytes and RF_PADDING more, beginning with what the room held before. */
 static inline void *room_for(rf_task *task, room *space, size_t size)
 {
-    if (space->data == NULL || size > space->capacity) {
+    if (space->data == nullptr || size > space->capacity) {
         char *const larger = rf_alloc(task, 2 * size + RF_PADDING);
-        if (space->data != NULL)
+        if (space->data != nullptr)
             memcpy(larger, space->data, space->capacity);
         *space = (room){larger, 2 * size};
     }

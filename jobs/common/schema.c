@@ -1,6 +1,7 @@
 #include "schema.h"
 
-/* Copies the next name of a list into `name`, and returns where it ends. NULL for an open quote. */
+/* Copies the next name of a list into `name`, and returns where it ends. nullptr for an open quote.
+ */
 static const char *take_name(const char *from, char *name)
 {
     size_t size = 0, kept = 0; /* blanks at the end are kept only inside quotes */
@@ -18,14 +19,14 @@ static const char *take_name(const char *from, char *name)
             kept = size;
     }
     name[kept] = '\0';
-    return quoted ? NULL : from;
+    return quoted ? nullptr : from;
 }
 
 name_list option_names(rf_task *task, const char *option)
 {
     const char *const text = rf_option_text(task, option);
-    name_list list = {0};
-    if (text == NULL)
+    name_list list = {};
+    if (text == nullptr)
         return list;
     const size_t room = strlen(text) + 1;
     list.names = rf_alloc(task, room * sizeof *list.names);
@@ -33,9 +34,9 @@ name_list option_names(rf_task *task, const char *option)
     const char *next = text;
     do {
         next = take_name(next, name);
-        if (next == NULL || *name == '\0')
+        if (next == nullptr || *name == '\0')
             rf_fail_usage(task, "--%s '%s' has %s; list columns as a,b,\"c,d\"", option, text,
-                          next == NULL ? "an unclosed quote" : "an empty name");
+                          next == nullptr ? "an unclosed quote" : "an empty name");
         list.names[list.count++] = name;
         name += strlen(name) + 1;
     } while (*next++ == ',');

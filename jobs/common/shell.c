@@ -36,22 +36,22 @@ static bool belongs_to_mpi(const char *variable)
     return false;
 }
 
-/* NULL if out of memory. The shell lets the later of two equal names win. */
+/* nullptr if out of memory. The shell lets the later of two equal names win. */
 static const char **environment_with(const char *const *extra)
 {
     size_t count = 1;
-    for (char **at = environ; *at != NULL; at++)
+    for (char **at = environ; *at != nullptr; at++)
         count++;
-    for (const char *const *at = extra; at != NULL && *at != NULL; at++)
+    for (const char *const *at = extra; at != nullptr && *at != nullptr; at++)
         count++;
     const char **const variables = calloc(count, sizeof *variables);
-    if (variables == NULL)
-        return NULL;
+    if (variables == nullptr)
+        return nullptr;
     count = 0;
-    for (char **at = environ; *at != NULL; at++)
+    for (char **at = environ; *at != nullptr; at++)
         if (!belongs_to_mpi(*at))
             variables[count++] = *at;
-    for (const char *const *at = extra; at != NULL && *at != NULL; at++)
+    for (const char *const *at = extra; at != nullptr && *at != nullptr; at++)
         variables[count++] = *at;
     return variables;
 }
@@ -60,10 +60,10 @@ static const char **environment_with(const char *const *extra)
 static void close_the_rest(posix_spawn_file_actions_t *actions)
 {
     DIR *const open_files = opendir("/proc/self/fd");
-    if (open_files == NULL)
+    if (open_files == nullptr)
         return;
-    for (const struct dirent *entry; (entry = readdir(open_files)) != NULL;) {
-        const int descriptor = (int)strtol(entry->d_name, NULL, 10);
+    for (const struct dirent *entry; (entry = readdir(open_files)) != nullptr;) {
+        const int descriptor = (int)strtol(entry->d_name, nullptr, 10);
         if (descriptor >= STANDARD_STREAMS)
             posix_spawn_file_actions_addclose(actions, descriptor);
     }
@@ -75,7 +75,7 @@ static int spawn(pid_t *child, const command *what, const int streams[STANDARD_S
                  pid_t group)
 {
     const char **const variables = environment_with(what->variables);
-    if (variables == NULL)
+    if (variables == nullptr)
         return ENOMEM;
 
     posix_spawn_file_actions_t actions;
@@ -98,7 +98,7 @@ static int spawn(pid_t *child, const command *what, const int streams[STANDARD_S
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
 
-    const char *const arguments[] = {"sh", "-c", "--", what->script, "sh", what->argument, NULL};
+    const char *const arguments[] = {"sh", "-c", "--", what->script, "sh", what->argument, nullptr};
     const int error = posix_spawn(child, "/bin/sh", &actions, &attributes, (char *const *)arguments,
                                   (char *const *)variables);
     posix_spawnattr_destroy(&attributes);
@@ -131,7 +131,7 @@ static void start_guard(rf_task *task, shell *runner)
 
 static void reap(pid_t *child)
 {
-    while (*child > 0 && waitpid(*child, NULL, 0) < 0 && errno == EINTR) {
+    while (*child > 0 && waitpid(*child, nullptr, 0) < 0 && errno == EINTR) {
     }
     *child = 0;
 }
@@ -145,7 +145,7 @@ static void end_commands(shell *runner)
         kill(-runner->guard, SIGTERM);
     for (int waited = 0; runner->child != 0 && waited < GRACE; waited += LONGEST_NAP) {
         usleep(LONGEST_NAP);
-        if (waitpid(runner->child, NULL, WNOHANG) != 0)
+        if (waitpid(runner->child, nullptr, WNOHANG) != 0)
             runner->child = 0;
     }
     if (runner->child != 0)
@@ -218,7 +218,7 @@ static int attempt(rf_task *task, shell *runner, const command *what)
         start_guard(task, runner);
     spool_clear(&runner->output);
     spool_clear(&runner->errors);
-    const int input = what->input != NULL ? spool_descriptor(task, what->input) : -1;
+    const int input = what->input != nullptr ? spool_descriptor(task, what->input) : -1;
     int output[2], errors[2];
     open_pipe(task, output);
     open_pipe(task, errors);

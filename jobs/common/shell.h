@@ -20,9 +20,9 @@ typedef struct {
 
 typedef struct {
     const char *script;           /* for sh -c */
-    const char *argument;         /* its $1, or NULL */
-    spool *input;                 /* or NULL for none */
-    const char *const *variables; /* "NAME=value", up to a NULL; optional */
+    const char *argument;         /* its $1, or nullptr */
+    spool *input;                 /* or nullptr for none */
+    const char *const *variables; /* "NAME=value", up to a nullptr; optional */
 } command;
 
 /* Reads --retries. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static _Noreturn void scratch_failed(rf_task *task, const char *action)
+[[noreturn]] static void scratch_failed(rf_task *task, const char *action)
 {
     rf_fail(task, "cannot %s a scratch file: %s; --scratch picks another folder", action,
             strerror(errno));
@@ -36,7 +36,7 @@ static void flush(rf_task *task, spool *into)
 
 void spool_write_large(rf_task *task, spool *into, const char *data, size_t size)
 {
-    if (into->buffer == NULL && (into->buffer = malloc(SPOOL_BUFFER)) == NULL)
+    if (into->buffer == nullptr && (into->buffer = malloc(SPOOL_BUFFER)) == nullptr)
         rf_fail(task, "out of memory");
     if (size > SPOOL_BUFFER - into->buffered)
         flush(task, into);
@@ -61,7 +61,7 @@ rf_text spool_read(rf_task *task, spool *held, uint64_t offset, size_t size)
     if (size + RF_PADDING > held->window_size) {
         free(held->window);
         held->window_size = 0;
-        if ((held->window = calloc(size + RF_PADDING, 1)) == NULL)
+        if ((held->window = calloc(size + RF_PADDING, 1)) == nullptr)
             rf_fail(task, "out of memory for %zu bytes that a command printed", size);
         held->window_size = size + RF_PADDING;
     }
@@ -87,7 +87,7 @@ rf_text spool_read_lines(rf_task *task, spool *held, uint64_t *offset)
         rf_text lines = spool_read(task, held, *offset, size < left ? size : left);
         if (size < left) {
             const char *const last = memrchr(lines.data, '\n', lines.size);
-            if (last == NULL)
+            if (last == nullptr)
                 continue;
             lines.size = (size_t)(last + 1 - lines.data);
         }
@@ -109,5 +109,5 @@ void spool_free(spool *held)
     spool_clear(held);
     free(held->buffer);
     free(held->window);
-    *held = (spool){0};
+    *held = (spool){};
 }

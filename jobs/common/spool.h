@@ -21,7 +21,7 @@ void spool_write_large(rf_task *task, spool *into, const char *data, size_t size
 
 static inline void spool_write(rf_task *task, spool *into, const char *data, size_t size)
 {
-    if (into->buffer == NULL || size > SPOOL_BUFFER - into->buffered) {
+    if (into->buffer == nullptr || size > SPOOL_BUFFER - into->buffered) {
         spool_write_large(task, into, data, size);
         return;
     }
@@ -47,8 +47,8 @@ rf_text spool_read_lines(rf_task *task, spool *held, uint64_t *offset);
 static inline rf_text take_line(rf_text *rest)
 {
     const char *const end = memchr(rest->data, '\n', rest->size);
-    const rf_text line = {rest->data, end != NULL ? (size_t)(end - rest->data) : rest->size};
-    const size_t taken = line.size + (end != NULL);
+    const rf_text line = {rest->data, end != nullptr ? (size_t)(end - rest->data) : rest->size};
+    const size_t taken = line.size + (end != nullptr);
     *rest = (rf_text){rest->data + taken, rest->size - taken};
     return line;
 }

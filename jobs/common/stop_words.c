@@ -11,9 +11,9 @@ enum { SLOTS_A_WORD = 128, MOST_SLOT_BITS = 20 };
 static rf_text read_file(rf_task *task, const char *path)
 {
     FILE *const file = fopen(path, "r");
-    if (file == NULL)
+    if (file == nullptr)
         rf_fail(task, "cannot open %s: %s", path, strerror(errno));
-    room contents = {0};
+    room contents = {};
     size_t size = 0;
     while (!feof(file) && !ferror(file))
         size += fread((char *)room_for(task, &contents, size + BUFSIZ) + size, 1, BUFSIZ, file);
@@ -23,18 +23,18 @@ static rf_text read_file(rf_task *task, const char *path)
         rf_fail(task, "cannot read %s: %s", path, strerror(error));
 
     const rf_text text = {contents.data, size};
-    if (!rf_parse(text, RF_TEXT, &(rf_value){0}))
+    if (!rf_parse(text, RF_TEXT, &(rf_value){}))
         rf_fail(task, "%s: stop words must be plain UTF-8 text; iconv can convert them", path);
     return text;
 }
 
 static rf_batch read_words(rf_task *task, const char *path, bool letters_only, rf_column *column)
 {
-    rf_text rest = path != NULL ? read_file(task, path) : RF_MISSING_TEXT;
+    rf_text rest = path != nullptr ? read_file(task, path) : RF_MISSING_TEXT;
     rf_text *const words = rf_alloc(task, (rest.size / 2 + 1) * sizeof *words);
     char *copy = rf_alloc(task, 2 * rest.size + RF_PADDING); /* lower case may be longer */
     size_t count = 0;
-    for (const rf_batch *found; (found = rf_next_words(task, &rest, letters_only)) != NULL;) {
+    for (const rf_batch *found; (found = rf_next_words(task, &rest, letters_only)) != nullptr;) {
         for (size_t i = 0; i < found->rows; i++) {
             const rf_text word = rf_texts(found, 0)[i];
             words[count++] = (rf_text){memcpy(copy, word.data, word.size), word.size};
@@ -51,7 +51,7 @@ stop_words stop_words_read(rf_task *task, bool letters_only)
     const rf_batch words =
         read_words(task, rf_option_text(task, "stop-words"), letters_only, &column);
     stop_words list = {.slot_bits = 1,
-                       .lookup = words.rows > 0 ? rf_lookup_create(task, &words, 1) : NULL};
+                       .lookup = words.rows > 0 ? rf_lookup_create(task, &words, 1) : nullptr};
     while (list.slot_bits < MOST_SLOT_BITS &&
            (size_t)1 << list.slot_bits < SLOTS_A_WORD * words.rows)
         list.slot_bits++;

@@ -8,10 +8,10 @@
 
 /* An entry for RF_OPTIONS. */
 #define STOP_WORDS_OPTION                                                                          \
-    {                                                                                              \
-        .name = "stop-words", .type = RF_OPTION_FILE, .argument = "FILE",                          \
-        .help = "leave out the words of this text file"                                            \
-    }
+    {.name = "stop-words",                                                                         \
+     .type = RF_OPTION_FILE,                                                                       \
+     .argument = "FILE",                                                                           \
+     .help = "leave out the words of this text file"}
 
 /* A slot has the one short word that hashes to it, no word, or ASK_LOOKUP. */
 typedef struct {

@@ -66,13 +66,13 @@ static void emit_columns(rf_task *task, const rf_batch *means)
 {
     const findings *const found = rf_context(task);
     const int64_t rows = rf_ints(means, 0)[0];
-    size_t next_mean = 1, next_row[TABLE_COUNT] = {0};
+    size_t next_mean = 1, next_row[TABLE_COUNT] = {};
     for (size_t i = 0; i < found->columns.count; i++) {
         const rf_field field = found->columns.fields[i];
         const int64_t nulls = rows > 0 ? rf_ints(found->tables[TALLIES], NULLS)[i] : 0;
         const double mean =
             is_number(field.type) ? rf_reals(means, next_mean++)[0] : RF_MISSING_REAL;
-        value_range range = {0};
+        value_range range = {};
         if (nulls < rows)
             range = next_range(task, found, i, next_row);
         rf_emit(task, field.name, type_name(task, field), rows - nulls, nulls, range.distinct,
@@ -85,7 +85,7 @@ static void drive(rf_task *task)
     static const char result_columns[] =
         "column text, type text, count int, nulls int, "
         "distinct int, min text, max text, mean real, narrowest text";
-    rf_input *const input = rf_open(task, &(rf_source){0});
+    rf_input *const input = rf_open(task, &(rf_source){});
     findings found = {.columns = rf_columns(task, input, "*")};
 
     rf_data *tables[TABLE_COUNT], *result;

@@ -141,7 +141,7 @@ static void end_task(rf_task *task)
 
 static rf_table means_table(rf_task *task, rf_schema columns)
 {
-    room reduce = {0};
+    room reduce = {};
     size_t size = room_append(task, &reduce, 0, "count() as rows");
     for (size_t i = 0; i < columns.count; i++) {
         const rf_type type = columns.fields[i].type;

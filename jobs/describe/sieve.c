@@ -27,7 +27,7 @@ void sieve_forget(sieve *seen)
 /* The value takes its slot from whatever had it. */
 static inline bool is_fresh(sieve seen, uint64_t word, size_t size)
 {
-    if (seen.slots == NULL)
+    if (seen.slots == nullptr)
         return true;
     sieve_slot *const slot = &seen.slots[slot_of(word, seen.slot_bits)];
     const sieve_slot before = *slot;
@@ -75,7 +75,7 @@ size_t sieve_sift(sieve *seen, const rf_column *column, size_t rows, void *fresh
 {
     /* A sieve that has had time to fill, and still lets most values through, is set aside. */
     const bool useless = seen->tried >> seen->slot_bits > 1 && 4 * seen->passed > 3 * seen->tried;
-    const sieve used = useless ? (sieve){0} : *seen;
+    const sieve used = useless ? (sieve){} : *seen;
     const size_t count = column->type == RF_TEXT ? sift_texts(used, column, rows, fresh, nulls)
                          : column->type == RF_REAL
                              ? sift_numbers(used, column->values, rows, true, fresh, nulls)

@@ -45,12 +45,12 @@ static const aggregate_kind *find_kind(const char *name)
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (same_name(KINDS[i].name, name))
             return &KINDS[i];
-    return NULL;
+    return nullptr;
 }
 
 bool is_aggregate(const char *name)
 {
-    return find_kind(name) != NULL;
+    return find_kind(name) != nullptr;
 }
 
 bool holds_aggregate(const scope *names, const expr *value)
@@ -111,7 +111,7 @@ static expr *population_result(scope *names, place at, aggregate sample)
 static expr_list bind_arguments(scope *names, const aggregate_kind *kind, const node *syntax)
 {
     context *const sql = names->sql;
-    expr_list arguments = {0};
+    expr_list arguments = {};
     for (size_t i = 0; i < syntax->arguments.count; i++) {
         expr *value = bind_plain(names, syntax->arguments.items[i], "an aggregate");
         if (kind->gives == GIVES_SUM && value->type.kind <= TYPE_BOOL)
@@ -119,12 +119,12 @@ static expr_list bind_arguments(scope *names, const aggregate_kind *kind, const 
         APPEND(sql, arguments, value);
     }
     if (kind->gives == GIVES_INTEGER && arguments.count == 0 && !syntax->distinct) {
-        if (syntax->filter == NULL)
+        if (syntax->filter == nullptr)
             return arguments;
         APPEND(sql, arguments, make_integer(sql, TYPE_INT, 1));
     }
     arguments = fit_arguments(sql, syntax->at, kind->name, kind->takes, arguments);
-    if (syntax->filter != NULL) /* every aggregate skips a row whose first argument is NULL */
+    if (syntax->filter != nullptr) /* every aggregate skips a row whose first argument is NULL */
         arguments.items[0] =
             CALL(sql, syntax->at, "CASE WHEN", bind_plain(names, syntax->filter, "an aggregate"),
                  arguments.items[0], make_null(sql, TYPE(TYPE_NULL)));
@@ -134,7 +134,7 @@ static expr_list bind_arguments(scope *names, const aggregate_kind *kind, const 
 static aggregate translate(scope *names, const aggregate_kind *kind, const node *syntax)
 {
     const expr_list *const having = names->having;
-    names->having = NULL;
+    names->having = nullptr;
     aggregate wanted = {.function = kind->function,
                         .arguments = bind_arguments(names, kind, syntax)};
     names->having = having;
@@ -155,7 +155,7 @@ static aggregate translate(scope *names, const aggregate_kind *kind, const node 
 
 expr *bind_aggregate(scope *names, const node *syntax)
 {
-    if (names->group == NULL)
+    if (names->group == nullptr)
         fail_at(names->sql, syntax->at, "an aggregate cannot be here");
     const aggregate_kind *const kind = find_kind(syntax->text);
     const aggregate wanted = translate(names, kind, syntax);

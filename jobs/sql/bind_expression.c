@@ -6,9 +6,9 @@ static expr *bind_number(context *sql, const node *number)
 {
     const rf_text text = {number->text, strlen(number->text)};
     const char *const point = strchr(text.data, '.');
-    const bool has_exponent = strpbrk(text.data, "eE") != NULL;
+    const bool has_exponent = strpbrk(text.data, "eE") != nullptr;
     rf_value value;
-    if (point == NULL && !has_exponent) {
+    if (point == nullptr && !has_exponent) {
         if (!rf_parse(text, RF_INT, &value))
             fail_at(sql, number->at, "this is too large for an integer; write it as %se0",
                     text.data);
@@ -21,16 +21,16 @@ static expr *bind_number(context *sql, const node *number)
     return make_constant(sql, (sql_type){TYPE_DECIMAL, (int)strlen(point + 1)}, value);
 }
 
-/* time + INTERVAL, INTERVAL + time or time - INTERVAL. NULL for any other call. */
+/* time + INTERVAL, INTERVAL + time or time - INTERVAL. nullptr for any other call. */
 static expr *bind_shift(scope *names, const node *sum)
 {
     const bool subtracts = strcmp(sum->text, "-") == 0;
     if (sum->arguments.count != 2 || !(subtracts || strcmp(sum->text, "+") == 0))
-        return NULL;
+        return nullptr;
     const size_t side = subtracts || sum->arguments.items[1]->kind == NODE_INTERVAL;
     const node *const interval = sum->arguments.items[side];
     if (interval->kind != NODE_INTERVAL)
-        return NULL;
+        return nullptr;
     expr *const time = bind_expression(names, sum->arguments.items[1 - side]);
     expr *const amount = bind_expression(names, interval->arguments.items[0]);
     return add_interval(names->sql, interval->at, time,
@@ -49,13 +49,13 @@ static expr *bind_call(scope *names, const node *syntax)
         fail_at(sql, syntax->at, "the function %s is not supported%s", syntax->text,
                 suggestion(sql, syntax->text, known));
     }
-    if (syntax->distinct || syntax->filter != NULL)
+    if (syntax->distinct || syntax->filter != nullptr)
         fail_at(sql, syntax->at, "DISTINCT and FILTER are for aggregates, and %s is not one",
                 syntax->text);
     expr *const shifted = bind_shift(names, syntax);
-    if (shifted != NULL)
+    if (shifted != nullptr)
         return shifted;
-    expr_list arguments = {0};
+    expr_list arguments = {};
     for (size_t i = 0; i < syntax->arguments.count; i++)
         APPEND(sql, arguments, bind_expression(names, syntax->arguments.items[i]));
     return call_function(sql, syntax->at, syntax->text, arguments);

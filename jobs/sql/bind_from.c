@@ -32,8 +32,8 @@ block *select_from_leaf(context *sql, leaf *over, block *input)
 
 scope_table table_of(context *sql, const block *rows)
 {
-    scope_table table = {0};
-    name_list taken = {0};
+    scope_table table = {};
+    name_list taken = {};
     for (size_t i = 0; i < rows->outputs.count; i++)
         APPEND(sql, table.columns,
                (scope_column){.name = claim_name(sql, &taken, rows->names.items[i]),
@@ -61,11 +61,11 @@ static const char *alias_of_path(context *sql, const char *path)
     return rf_format(sql->task, "%.*s", (int)strcspn(path + begin, "./"), path + begin);
 }
 
-static _Noreturn void fail_unknown_table(context *sql, const from_item *item,
-                                         const definition *defined)
+[[noreturn]] static void fail_unknown_table(context *sql, const from_item *item,
+                                            const definition *defined)
 {
-    name_list known = {0};
-    for (; defined != NULL; defined = defined->outer)
+    name_list known = {};
+    for (; defined != nullptr; defined = defined->outer)
         APPEND(sql, known, defined->query->name);
     const char *const hint = suggestion(sql, item->name, known);
     fail_at(sql, item->at, "there is no table %s%s", item->name,
@@ -80,7 +80,7 @@ static block *bind_table(binder *state, const from_item *item, const definition 
     described->alias = item->name;
     if (item->kind == FROM_QUERY)
         return bind_query(state, item->subquery, defined);
-    for (const definition *named = defined; item->kind == FROM_NAME && named != NULL;
+    for (const definition *named = defined; item->kind == FROM_NAME && named != nullptr;
          named = named->outer)
         if (same_name(named->query->name, item->name)) {
             block *const rows = bind_query(state, named->query->body, named->outer);
@@ -91,7 +91,7 @@ static block *bind_table(binder *state, const from_item *item, const definition 
     if (!is_path && !same_name(item->name, "input"))
         fail_unknown_table(sql, item, defined);
     described->alias = alias_of_path(sql, item->name);
-    described->files = open_files(sql, is_path ? item->name : NULL);
+    described->files = open_files(sql, is_path ? item->name : nullptr);
     return block_of(sql, described->files);
 }
 
@@ -110,9 +110,9 @@ static expr *bind_using(scope *names, size_t first, const char *name, place at)
     const size_t last = names->tables.count - 1;
     const scope_column *const left = find_column(names, first, last, name, at);
     scope_column *const right = find_column(names, last, last + 1, name, at);
-    if (left == NULL || right == NULL)
+    if (left == nullptr || right == nullptr)
         fail_at(names->sql, at, "the %s side of the join has no column %s",
-                left == NULL ? "left" : "right", name);
+                left == nullptr ? "left" : "right", name);
     right->merged = true;
     return CALL(names->sql, at, "=", left->value, right->value);
 }
@@ -135,7 +135,7 @@ static void add_join(scope *names, block *joined, const block *added, const from
         APPEND(sql, *conditions, added->conditions.items[i]);
     for (size_t i = 0; i < item->using.count; i++)
         APPEND(sql, *conditions, bind_using(names, first_table, item->using.items[i], item->at));
-    if (item->on != NULL)
+    if (item->on != nullptr)
         APPEND(sql, *conditions,
                as_condition(sql, item->on->at, bind_plain(names, item->on, "ON")));
 }
@@ -150,13 +150,13 @@ block *bind_from(binder *state, const select_clause *select, const definition *d
     size_t since_comma = 0;
     for (size_t i = 0; i < select->from.count; i++) {
         const from_item *const item = &select->from.items[i];
-        scope_table table = {0};
+        scope_table table = {};
         block *rows = bind_table(state, item, defined, &table);
         rename_outputs(sql, item->at, rows, item->column_aliases);
         if (item->left_join && !is_plain_leaf(rows))
             rows = select_from_leaf(sql, new_leaf(sql, LEAF_UNION), rows);
         table.columns = table_of(sql, rows).columns;
-        if (item->alias != NULL)
+        if (item->alias != nullptr)
             table.alias = item->alias;
         APPEND(sql, names->tables, table);
         if (item->after_comma)

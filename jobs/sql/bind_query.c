@@ -20,15 +20,15 @@ typedef struct {
 static const char *output_name(scope *names, const select_item *item, const expr *value)
 {
     const node *const syntax = item->value;
-    if (item->alias != NULL || syntax->kind != NODE_COLUMN)
-        return item->alias != NULL ? item->alias : item->spelling;
+    if (item->alias != nullptr || syntax->kind != NODE_COLUMN)
+        return item->alias != nullptr ? item->alias : item->spelling;
     for (size_t t = 0; t < names->tables.count; t++) /* as its table spells it */
         for (size_t i = 0; i < names->tables.items[t].columns.count; i++) {
             const scope_column *const column = &names->tables.items[t].columns.items[i];
             const char *const dot = strrchr(column->name, '.');
             const char *const written = syntax->path.items[syntax->path.count - 1];
-            if (column->value == value &&
-                (same_name(column->name, written) || (dot != NULL && same_name(dot + 1, written))))
+            if (column->value == value && (same_name(column->name, written) ||
+                                           (dot != nullptr && same_name(dot + 1, written))))
                 return column->name;
         }
     return syntax->path.items[syntax->path.count - 1];
@@ -46,7 +46,7 @@ static void bind_items(scope *names, const select_clause *select, selection *sel
             expr *const value = bind_expression(names, item->value);
             APPEND(sql, rows->outputs, value);
             APPEND(sql, rows->names, output_name(names, item, value));
-            if (item->alias != NULL)
+            if (item->alias != nullptr)
                 APPEND(sql, names->aliases, (scope_column){.name = item->alias, .value = value});
         }
         while (selected->places.count < rows->outputs.count)
@@ -54,12 +54,12 @@ static void bind_items(scope *names, const select_clause *select, selection *sel
     }
 }
 
-/* The output that a whole number names, or NULL for other syntax. */
+/* The output that a whole number names, or nullptr for other syntax. */
 static expr *output_by_number(context *sql, const block *rows, const node *syntax)
 {
-    if (syntax->kind != NODE_NUMBER || strpbrk(syntax->text, ".eE") != NULL)
-        return NULL;
-    const long long number = strtoll(syntax->text, NULL, 10);
+    if (syntax->kind != NODE_NUMBER || strpbrk(syntax->text, ".eE") != nullptr)
+        return nullptr;
+    const long long number = strtoll(syntax->text, nullptr, 10);
     if (number < 1 || (size_t)number > rows->outputs.count)
         fail_at(sql, syntax->at, "the select list has columns 1 to %zu", rows->outputs.count);
     return rows->outputs.items[number - 1];
@@ -68,7 +68,7 @@ static expr *output_by_number(context *sql, const block *rows, const node *synta
 static expr_list bind_keys(scope *names, const select_clause *select, const block *rows)
 {
     context *const sql = names->sql;
-    expr_list keys = {0};
+    expr_list keys = {};
     for (size_t i = 0; select->group_by_all && i < rows->outputs.count; i++)
         if (!holds_aggregate(names, rows->outputs.items[i]) &&
             rows->outputs.items[i]->kind != EXPR_CONSTANT)
@@ -76,7 +76,7 @@ static expr_list bind_keys(scope *names, const select_clause *select, const bloc
     for (size_t i = 0; i < select->group_by.count; i++) {
         const node *const syntax = select->group_by.items[i];
         expr *key = output_by_number(sql, rows, syntax);
-        if (key == NULL)
+        if (key == nullptr)
             key = bind_expression(names, syntax);
         if (holds_aggregate(names, key))
             fail_at(sql, syntax->at, "GROUP BY cannot hold an aggregate");
@@ -89,7 +89,7 @@ static expr_list bind_keys(scope *names, const select_clause *select, const bloc
 static expr *bind_sort_value(scope *names, const block *rows, const node *syntax)
 {
     expr *value = output_by_number(names->sql, rows, syntax);
-    if (value != NULL)
+    if (value != nullptr)
         return value;
     if (syntax->kind == NODE_COLUMN && syntax->path.count == 1) {
         for (size_t i = names->aliases.count; i-- > 0;)
@@ -108,8 +108,9 @@ static void bind_order(scope *names, const query *syntax, selection *selected)
 {
     for (size_t i = 0; i < syntax->order.count; i++) {
         const order_item item = syntax->order.items[i];
-        expr *value = item.value ? bind_sort_value(names, selected->rows, item.value) : NULL;
-        const expr_list values = value != NULL ? (expr_list){&value, 1} : selected->rows->outputs;
+        expr *value = item.value ? bind_sort_value(names, selected->rows, item.value) : nullptr;
+        const expr_list values =
+            value != nullptr ? (expr_list){&value, 1} : selected->rows->outputs;
         for (size_t v = 0; v < values.count; v++) {
             APPEND(names->sql, selected->order,
                    (sort_key){values.items[v], item.descending, item.nulls_first});
@@ -122,14 +123,14 @@ static void bind_order(scope *names, const query *syntax, selection *selected)
 static expr *regroup(context *sql, const leaf *group, expr *value, place at, const char *rule)
 {
     value = substitute(sql, value, group->inputs.items[0]->outputs, group->columns);
-    expr_list variables = {0};
+    expr_list variables = {};
     collect_variables(sql, EXPRS(value), &variables);
     for (size_t i = 0; i < variables.count; i++) {
         expr *const variable = variables.items[i];
         if (variable->leaf == group)
             continue;
-        if (variable->read_as != NULL) /* a key of text is the likelier cause */
-            settle_types(sql, EXPRS(variable), NULL);
+        if (variable->read_as != nullptr) /* a key of text is the likelier cause */
+            settle_types(sql, EXPRS(variable), nullptr);
         fail_at(sql, at, "%s %s", variable->name, rule);
     }
     return value;
@@ -148,13 +149,13 @@ static void group_rows(context *sql, selection *selected, leaf *group, expr_list
     const block ungrouped = *selected->rows;
     block *const input = selected->rows;
     input->outputs = keys;
-    input->names = (name_list){0};
+    input->names = (name_list){};
     for (size_t i = 0; i < keys.count; i++)
         APPEND(sql, input->names, describe(sql, keys.items[i]));
 
     block *const grouped = select_from_leaf(sql, group, input);
     grouped->names = ungrouped.names;
-    grouped->outputs = (expr_list){0};
+    grouped->outputs = (expr_list){};
     size_t next = 0;
     for (size_t i = 0; i < ungrouped.outputs.count; i++)
         APPEND(sql, grouped->outputs,
@@ -162,16 +163,16 @@ static void group_rows(context *sql, selection *selected, leaf *group, expr_list
     for (size_t i = 0; i < selected->order.count; i++)
         selected->order.items[i].value =
             regroup(sql, group, selected->order.items[i].value, place_of(selected, next++), rule);
-    if (selected->having != NULL)
+    if (selected->having != nullptr)
         APPEND(sql, grouped->conditions,
                regroup(sql, group, selected->having, place_of(selected, next), rule));
-    selected->having = NULL;
+    selected->having = nullptr;
     selected->rows = grouped;
 }
 
 static void make_distinct(context *sql, selection *selected)
 {
-    expr_list keys = {0};
+    expr_list keys = {};
     for (size_t i = 0; i < selected->rows->outputs.count; i++)
         add_once(sql, &keys, selected->rows->outputs.items[i]);
     group_rows(sql, selected, new_leaf(sql, LEAF_GROUP), keys,
@@ -185,18 +186,18 @@ static selection bind_select(binder *state, const query *syntax, const definitio
     scope names = {.sql = sql, .group = new_leaf(sql, LEAF_GROUP)};
     selection selected = {.rows = bind_from(state, select, defined, &names)};
     bind_items(&names, select, &selected);
-    if (select->where != NULL)
+    if (select->where != nullptr)
         APPEND(sql, selected.rows->conditions,
                as_condition(sql, select->where->at, bind_plain(&names, select->where, "WHERE")));
     const expr_list keys = bind_keys(&names, select, selected.rows);
     bind_order(&names, syntax, &selected);
-    if (select->having != NULL) {
+    if (select->having != nullptr) {
         names.having = &keys;
         selected.having =
             as_condition(sql, select->having->at, bind_expression(&names, select->having));
         APPEND(sql, selected.places, select->having->at);
     }
-    if (keys.count > 0 || names.group->aggregates.count > 0 || select->having != NULL)
+    if (keys.count > 0 || names.group->aggregates.count > 0 || select->having != nullptr)
         group_rows(sql, &selected, names.group, keys,
                    "must be in GROUP BY, or inside an aggregate");
     if (select->distinct)
@@ -226,7 +227,7 @@ static void match_columns(context *sql, block **parts, const union_part *syntax,
             expr *const value = parts[p]->outputs.items[i];
             if (widen_type(&common, value->type))
                 continue;
-            settle_types(sql, EXPRS(parts[0]->outputs.items[i], value), NULL);
+            settle_types(sql, EXPRS(parts[0]->outputs.items[i], value), nullptr);
             fail_at(sql, syntax[p].body->at,
                     "the UNION's column %s is %s here, but %s before; add a CAST",
                     parts[0]->names.items[i], type_label(value->type), type_label(common));
@@ -275,7 +276,7 @@ static selection bind_union(binder *state, const query *syntax, const definition
 
 static int64_t bind_count(context *sql, const node *syntax, int64_t fallback)
 {
-    if (syntax == NULL)
+    if (syntax == nullptr)
         return fallback;
     const expr *const count =
         cast_to(sql, syntax->at, bind_expression(&(scope){.sql = sql}, syntax), TYPE(TYPE_INT));
@@ -335,8 +336,8 @@ block *bind_query(binder *state, const query *syntax, const definition *defined)
                 MAX_QUERY_DEPTH, MAX_QUERIES);
     for (size_t i = 0; i < syntax->with.count; i++)
         defined = define(sql, syntax->with, i, defined);
-    const selection selected = syntax->select != NULL ? bind_select(state, syntax, defined)
-                                                      : bind_union(state, syntax, defined);
+    const selection selected = syntax->select != nullptr ? bind_select(state, syntax, defined)
+                                                         : bind_union(state, syntax, defined);
     state->depth--;
     return sort_and_limit(sql, syntax, &selected);
 }
@@ -345,7 +346,7 @@ block **bind_script(context *sql, const script *parsed)
 {
     binder state = {.sql = sql};
     block **const blocks = NEW_ARRAY(sql, block *, parsed->statements.count);
-    const definition *earlier = NULL;
+    const definition *earlier = nullptr;
     for (size_t i = 0; i < parsed->statements.count; i++) {
         const definition *const with_this = define(sql, parsed->statements, i, earlier);
         blocks[i] = bind_query(&state, parsed->statements.items[i].body, earlier);

@@ -169,17 +169,18 @@ KERNEL1(real_to_text, rf_text, double, print_value(c, (rf_value){.real = a}))
 
 /* By the kind converted from, and then to. */
 static kernel *const CONVERSIONS[TYPE_TEXT + 1][TYPE_TEXT + 1] = {
-    [TYPE_BOOL] = {NULL, NULL, same_bits, integer_to_real, integer_to_real, NULL, NULL,
+    [TYPE_BOOL] = {nullptr, nullptr, same_bits, integer_to_real, integer_to_real, nullptr, nullptr,
                    integer_to_text},
-    [TYPE_INT] = {NULL, integer_to_bool, integer_to_integer, integer_to_real, integer_to_real, NULL,
-                  NULL, integer_to_text},
-    [TYPE_DECIMAL] = {NULL, real_to_bool, decimal_to_integer, same_bits, same_bits, NULL, NULL,
-                      real_to_text},
-    [TYPE_REAL] = {NULL, real_to_bool, real_to_integer, NULL, NULL, NULL, NULL, real_to_text},
+    [TYPE_INT] = {nullptr, integer_to_bool, integer_to_integer, integer_to_real, integer_to_real,
+                  nullptr, nullptr, integer_to_text},
+    [TYPE_DECIMAL] = {nullptr, real_to_bool, decimal_to_integer, same_bits, same_bits, nullptr,
+                      nullptr, real_to_text},
+    [TYPE_REAL] = {nullptr, real_to_bool, real_to_integer, nullptr, nullptr, nullptr, nullptr,
+                   real_to_text},
     [TYPE_DATE] = {[TYPE_TIME] = same_bits, [TYPE_TEXT] = integer_to_text},
     [TYPE_TIME] = {[TYPE_DATE] = time_to_date, [TYPE_TEXT] = integer_to_text},
-    [TYPE_TEXT] = {NULL, text_to_bool, text_to_integer, NULL, text_to_real, text_to_time,
-                   text_to_time, NULL},
+    [TYPE_TEXT] = {nullptr, text_to_bool, text_to_integer, nullptr, text_to_real, text_to_time,
+                   text_to_time, nullptr},
 };
 
 static expr *cast(context *sql, place at, expr *value, sql_type type, int64_t detail)
@@ -196,7 +197,7 @@ static expr *cast(context *sql, place at, expr *value, sql_type type, int64_t de
             value = cast(sql, at, value, TYPE(TYPE_REAL), detail & LENIENT);
         run = real_to_decimal;
     }
-    if (run == NULL)
+    if (run == nullptr)
         fail_at(sql, at, "a %s cannot be cast to %s", type_label(value->type), type_label(type));
     return make_call(sql, &(expr){.name = type_label(type),
                                   .at = at,
@@ -227,8 +228,8 @@ expr *cast_by_name(context *sql, place at, expr *value, const char *type, name_l
     long width = TYPE_NAMES[index].width;
     long scale = kind == TYPE_DECIMAL ? 3 : 0;
     if (kind == TYPE_DECIMAL && parameters.count > 0) {
-        width = strtol(parameters.items[0], NULL, 10);
-        scale = parameters.count > 1 ? strtol(parameters.items[1], NULL, 10) : 0;
+        width = strtol(parameters.items[0], nullptr, 10);
+        scale = parameters.count > 1 ? strtol(parameters.items[1], nullptr, 10) : 0;
         if (width < 1 || width > MAX_DIGITS || scale > width || scale > MAX_SCALE)
             fail_at(sql, at, "a DECIMAL has 1 to %d digits, up to %d of them after the point",
                     MAX_DIGITS, MAX_SCALE);

@@ -17,7 +17,7 @@ void *list_grow(context *sql, void *items, size_t count, size_t item_size)
 
 bool same_name(const char *left, const char *right)
 {
-    return left != NULL && right != NULL && strcasecmp(left, right) == 0;
+    return left != nullptr && right != nullptr && strcasecmp(left, right) == 0;
 }
 
 bool has_name(name_list names, const char *name)
@@ -52,7 +52,7 @@ const char *join_names(context *sql, name_list names, const char *separator)
 const char *suggestion(context *sql, const char *name, name_list known)
 {
     const char *const nearest = rf_nearest(name, known.items, known.count);
-    return nearest == NULL ? "" : rf_format(sql->task, "; did you mean %s?", nearest);
+    return nearest == nullptr ? "" : rf_format(sql->task, "; did you mean %s?", nearest);
 }
 
 static int count_characters(const char *begin, const char *end)
@@ -74,7 +74,7 @@ static const char *excerpt(context *sql, const char *line, const char *spot)
     while (end > spot && continues_character(*end))
         end--;
     char *const shown = rf_format(sql->task, "%.*s", (int)(end - begin), begin);
-    for (char *tab = strchr(shown, '\t'); tab != NULL; tab = strchr(tab, '\t'))
+    for (char *tab = strchr(shown, '\t'); tab != nullptr; tab = strchr(tab, '\t'))
         *tab = ' ';
     return rf_format(sql->task, "    %s\n    %*s^", shown, count_characters(begin, spot), "");
 }

@@ -42,7 +42,7 @@ void *list_grow(context *sql, void *items, size_t count, size_t item_size);
 
 typedef LIST(const char *) name_list;
 
-/* Names are equal in any letter case. NULL equals nothing. */
+/* Names are equal in any letter case. nullptr equals nothing. */
 bool same_name(const char *left, const char *right);
 bool has_name(name_list names, const char *name);
 
@@ -55,8 +55,8 @@ const char *join_names(context *sql, name_list names, const char *separator);
 const char *suggestion(context *sql, const char *name, name_list known);
 
 /* Ends the job with a message that shows the place. */
-_Noreturn void fail_at(context *sql, place at, const char *format, ...) RF_PRINTF(3);
-_Noreturn void refuse(context *sql, place at, const char *feature);
+[[noreturn]] void fail_at(context *sql, place at, const char *format, ...) RF_PRINTF(3);
+[[noreturn]] void refuse(context *sql, place at, const char *feature);
 
 static inline bool continues_character(char byte)
 {

@@ -218,7 +218,7 @@ static time_part part_named(context *sql, place at, const char *name, time_part 
 {
     if (last == DAY_OF_YEAR && (same_name(name, "dow") || same_name(name, "doy")))
         return same_name(name, "dow") ? DAY_OF_WEEK : DAY_OF_YEAR;
-    name_list known = {0};
+    name_list known = {};
     for (time_part part = YEAR; part <= last; part++) {
         if (same_name(name, PART_NAMES[part]) ||
             same_name(name, rf_format(sql->task, "%ss", PART_NAMES[part])))
@@ -245,8 +245,8 @@ static expr *build_by_part(context *sql, const function *self, place at, expr_li
 static expr *build_strftime(context *sql, const function *self, place at, expr_list arguments)
 {
     const char *const format = constant_text(sql, self, at, arguments.items[1]);
-    for (const char *mark = strchr(format, '%'); mark != NULL; mark = strchr(mark + 2, '%'))
-        if (mark[1] == '\0' || strchr("YymdHIMSpjaAbBuwGV%", mark[1]) == NULL)
+    for (const char *mark = strchr(format, '%'); mark != nullptr; mark = strchr(mark + 2, '%'))
+        if (mark[1] == '\0' || strchr("YymdHIMSpjaAbBuwGV%", mark[1]) == nullptr)
             refuse(sql, at, rf_format(sql->task, "%.2s in strftime", mark));
     return apply(sql, self, at, TYPE(TYPE_TEXT), arguments);
 }
@@ -283,5 +283,5 @@ const function DATE_FUNCTIONS[] = {
     {"date_trunc", "tm", TYPE_TIME, time_truncated, SECOND, build_by_part},
     {"date_diff", "tmm", TYPE_INT, time_difference, SECOND, build_by_part},
     {"strftime", "mt", .run = time_formatted, .build = build_strftime},
-    {0},
+    {},
 };

@@ -57,7 +57,7 @@ static bool count_in_sample(context *sql, sample *taken, void (*count)(context *
     collect_variables(sql, EXPRS(taken->value), &taken->variables);
     const expr_list variables = taken->variables;
     for (size_t i = 0; i < variables.count; i++)
-        if (variables.items[i]->source == NULL ||
+        if (variables.items[i]->source == nullptr ||
             variables.items[i]->leaf != variables.items[0]->leaf)
             return false;
     if (variables.count == 0)
@@ -94,11 +94,11 @@ double step_growth(plan *all, const step *taken)
 
 double source_rows(plan *all, const flow *rows)
 {
-    if (rows->files == NULL)
+    if (rows->files == nullptr)
         return table_rows(all, rows->data) * (rows->shuffled.right ? rows->shuffled.growth : 1);
     source *const files = rows->files->source;
     if (files->expected_rows == 0)
-        sample_files(all->sql, files, (expr_list){0}, &files->expected_rows);
+        sample_files(all->sql, files, (expr_list){}, &files->expected_rows);
     return files->expected_rows;
 }
 
@@ -136,8 +136,8 @@ double table_rows(plan *all, table *target)
 
 static double side_rows(plan *all, table *side)
 {
-    return side->data != NULL ? (double)rf_data_rows(all->sql->task, side->data)
-                              : table_rows(all, side);
+    return side->data != nullptr ? (double)rf_data_rows(all->sql->task, side->data)
+                                 : table_rows(all, side);
 }
 
 double broadcast_budget(plan *all)
@@ -148,7 +148,7 @@ double broadcast_budget(plan *all)
 double broadcast_size(plan *all, table *side)
 {
     const double rows = side_rows(all, side);
-    if (side->data != NULL)
+    if (side->data != nullptr)
         return (double)rf_data_bytes(all->sql->task, side->data) + rows * INDEX_BYTES;
     size_t row_bytes = INDEX_BYTES;
     for (size_t i = 0; i < side->columns.count; i++)

@@ -35,9 +35,9 @@ static scratch_block *new_block(context *sql, size_t size, scratch_block *next)
 
 evaluation_mark mark_evaluation(context *sql)
 {
-    if (sql->evaluator == NULL) {
+    if (sql->evaluator == nullptr) {
         sql->evaluator = NEW(sql, struct evaluator);
-        sql->evaluator->now.block = new_block(sql, BLOCK_SIZE, NULL);
+        sql->evaluator->now.block = new_block(sql, BLOCK_SIZE, nullptr);
     }
     return sql->evaluator->now;
 }
@@ -55,8 +55,9 @@ void *scratch(context *sql, size_t size)
     evaluation_mark *const now = &sql->evaluator->now;
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     while (size > now->block->size - now->used) {
-        if (now->block->next == NULL)
-            now->block->next = new_block(sql, size > BLOCK_SIZE / 2 ? 2 * size : BLOCK_SIZE, NULL);
+        if (now->block->next == nullptr)
+            now->block->next =
+                new_block(sql, size > BLOCK_SIZE / 2 ? 2 * size : BLOCK_SIZE, nullptr);
         now->block = now->block->next;
         now->used = 0;
     }
@@ -108,7 +109,7 @@ void bind_column(const frame *rows, expr *variable, const rf_batch *batch, size_
                                : storage == RF_REAL
                                    ? (const void *)(rf_reals(batch, column) + first)
                                    : (const void *)(rf_ints(batch, column) + first);
-    bind_values(rows, variable, values, NULL);
+    bind_values(rows, variable, values, nullptr);
 }
 
 static const uint32_t *compose(const frame *rows, const uint32_t *outer, const uint32_t *inner)
@@ -137,7 +138,7 @@ static void gather(frame *rows, const binding *from, void *out)
     const uint32_t *indexes = from->indexes;
     if (from->frame != rows) {
         const uint32_t *const traced = trace(rows, from->frame);
-        indexes = indexes == NULL ? traced : compose(rows, indexes, traced);
+        indexes = indexes == nullptr ? traced : compose(rows, indexes, traced);
     }
     const void *const values = from->values;
     const size_t count = rows->rows;
@@ -166,7 +167,7 @@ static size_t value_size(const expr *value)
 const void *evaluate(frame *rows, expr *value)
 {
     const binding *const known = value->bound;
-    if (known != NULL && known->indexes == NULL &&
+    if (known != nullptr && known->indexes == nullptr &&
         (known->frame == rows ||
          (value->kind == EXPR_CONSTANT && known->frame->rows >= rows->rows)))
         return known->values;
@@ -174,7 +175,7 @@ const void *evaluate(frame *rows, expr *value)
     void *const out = scratch(rows->sql, rows->rows * value_size(value));
     if (value->kind == EXPR_CONSTANT) {
         fill(value, rows->rows, out);
-    } else if (known != NULL) {
+    } else if (known != nullptr) {
         gather(rows, known, out);
     } else {
         call c = {.frame = rows, .expr = value, .rows = rows->rows, .out = out};
@@ -182,7 +183,7 @@ const void *evaluate(frame *rows, expr *value)
             c.in[i] = evaluate(rows, value->arguments.items[i]);
         value->run(&c);
     }
-    bind_values(rows, value, out, NULL);
+    bind_values(rows, value, out, nullptr);
     return out;
 }
 
@@ -218,7 +219,7 @@ bool try_evaluation(context *sql, void (*work)(context *sql, void *state), void 
         work(sql, state);
         finished = true;
     }
-    sql->evaluator->on_failure = NULL;
+    sql->evaluator->on_failure = nullptr;
     rewind_evaluation(sql, start);
     return finished;
 }
@@ -243,7 +244,7 @@ bool try_constant(context *sql, expr *value, rf_value *result)
 void fail_call(const call *c, size_t row, const char *format, ...)
 {
     context *const sql = c->frame->sql;
-    if (sql->evaluator->on_failure != NULL)
+    if (sql->evaluator->on_failure != nullptr)
         longjmp(*sql->evaluator->on_failure, 1);
 
     char message[MESSAGE_SIZE];
@@ -253,9 +254,9 @@ void fail_call(const call *c, size_t row, const char *format, ...)
     va_end(arguments);
 
     const frame *rows = c->frame;
-    for (; rows->parent != NULL; rows = rows->parent)
+    for (; rows->parent != nullptr; rows = rows->parent)
         row = rows->picks[row];
-    if (rf_file(sql->task) == NULL)
+    if (rf_file(sql->task) == nullptr)
         fail_at(sql, c->expr->at, "%s", message);
     rf_fail_row(sql->task, rows->first_row + row, "%s: %s", describe(sql, c->expr), message);
 }

@@ -79,13 +79,10 @@ struct call {
     void *out;
 };
 
-_Noreturn void fail_call(const call *c, size_t row, const char *format, ...) RF_PRINTF(3);
+[[noreturn]] void fail_call(const call *c, size_t row, const char *format, ...) RF_PRINTF(3);
 
 #define MISSING(type)                                                                              \
-    _Generic((type){0}, int64_t                                                                    \
-             : RF_MISSING_INT, double                                                              \
-             : RF_MISSING_REAL, rf_text                                                            \
-             : RF_MISSING_TEXT)
+    _Generic((type){}, int64_t: RF_MISSING_INT, double: RF_MISSING_REAL, rf_text: RF_MISSING_TEXT)
 
 /* Kernels that give `formula`, of a, b and d (and c and row), unless one of those is missing. */
 #define KERNEL_(name, Out, loads, missing, formula)                                                \

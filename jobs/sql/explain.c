@@ -35,22 +35,22 @@ static const char *describe_source(explanation *out, table_list stage)
 {
     context *const sql = out->all->sql;
     const flow *const first = &stage.items[0]->rows;
-    if (first->shuffled.right != NULL)
+    if (first->shuffled.right != nullptr)
         return FORMAT(out, "shuffle #%zu, %s", first->data->number,
                       describe_join(out, &first->shuffled));
-    if (first->files == NULL)
+    if (first->files == nullptr)
         return FORMAT(out, "read #%zu", first->data->number);
-    name_list columns = {0};
+    name_list columns = {};
     for (size_t t = 0; t < stage.count; t++) {
         const expr_list used = variables_from(sql, stage.items[t], 0);
         for (size_t i = 0; i < used.count; i++)
-            if (used.items[i]->source != NULL &&
+            if (used.items[i]->source != nullptr &&
                 used.items[i]->leaf == stage.items[t]->rows.files &&
                 !has_name(columns, used.items[i]->name))
                 APPEND(sql, columns, used.items[i]->name);
     }
     const char *const path = first->files->source->path;
-    return FORMAT(out, "read %s (%s)", path != NULL ? path : "input",
+    return FORMAT(out, "read %s (%s)", path != nullptr ? path : "input",
                   join_names(sql, columns, ", "));
 }
 
@@ -66,7 +66,7 @@ static const char *describe_groups(explanation *out, const table *target)
 static const char *describe_rows(explanation *out, const table *target)
 {
     context *const sql = out->all->sql;
-    name_list order = {0};
+    name_list order = {};
     for (size_t i = 0; i < target->order.count; i++)
         APPEND(sql, order,
                FORMAT(out, "%s%s", describe(sql, target->order.items[i].value),
@@ -85,7 +85,7 @@ static const char *describe_table(explanation *out, const table *target)
         return describe_groups(out, target);
     if (target->kind == TABLE_ROWS)
         return describe_rows(out, target);
-    name_list parts = {0};
+    name_list parts = {};
     for (size_t i = 0; i < target->parts.count; i++)
         APPEND(out->all->sql, parts, FORMAT(out, "#%zu", target->parts.items[i]->number));
     return parts.count > 0 ? join_names(out->all->sql, parts, " then ") : "one row";
@@ -98,7 +98,7 @@ static void explain_steps(explanation *out, const flow *rows)
         const step *const taken = &rows->steps.items[i];
         count *= step_growth(out->all, taken);
         add_line(out, count,
-                 taken->right != NULL
+                 taken->right != nullptr
                      ? FORMAT(out, "broadcast %s", describe_join(out, taken))
                      : FORMAT(out, "filter %s", describe(out->all->sql, taken->condition)));
     }
@@ -108,7 +108,7 @@ static void explain_stage(plan *all, table_list stage, void *state)
 {
     explanation *const out = state;
     const flow *const first = &stage.items[0]->rows;
-    const bool is_pass = first->files != NULL || first->data != NULL;
+    const bool is_pass = first->files != nullptr || first->data != nullptr;
     out->stage += is_pass;
     if (is_pass)
         add_line(out, source_rows(all, first), describe_source(out, stage));

@@ -51,14 +51,14 @@ static bool same_expr(const expr *left, const expr *right)
 /* The link that holds the equal of `model`, or else the empty one where it belongs. */
 static expr **find_link(context *sql, const expr *model)
 {
-    if (sql->pool == NULL)
+    if (sql->pool == nullptr)
         sql->pool = NEW(sql, struct expr_pool);
     const rf_text bytes = identity(model);
     uint64_t hash = 0;
     for (size_t i = 0; i < bytes.size; i++)
         hash = (hash + (unsigned char)bytes.data[i]) * 0x9e3779b97f4a7c15U;
     expr **link = &sql->pool->buckets[hash >> (64 - BUCKET_BITS)];
-    while (*link != NULL && !same_expr(*link, model))
+    while (*link != nullptr && !same_expr(*link, model))
         link = &(*link)->same_bucket;
     return link;
 }
@@ -73,7 +73,7 @@ expr *make_constant(context *sql, sql_type type, rf_value value)
     value.type = storage_of(type);
     expr model = {.kind = EXPR_CONSTANT, .type = type, .constant = value};
     expr **const link = find_link(sql, &model);
-    if (*link != NULL)
+    if (*link != nullptr)
         return *link;
     if (type.kind == TYPE_TEXT && !rf_missing(value.text))
         model.constant.text.data = memcpy(rf_alloc(sql->task, value.text.size + RF_PADDING),
@@ -137,7 +137,7 @@ expr *make_call(context *sql, const expr *model)
         APPEND(sql, call_alone.arguments, model->arguments.items[i]);
     const bool constant = measure(sql, &call_alone);
     expr **const link = find_link(sql, &call_alone);
-    if (*link == NULL)
+    if (*link == nullptr)
         *link = copy_of(sql, &call_alone);
     expr *const made = *link;
 
@@ -198,7 +198,7 @@ expr *substitute(context *sql, expr *value, expr_list from, expr_list to)
     if (value->kind == EXPR_VARIABLE)
         return value;
     expr *const changed = copy_of(sql, value);
-    changed->arguments = (expr_list){0};
+    changed->arguments = (expr_list){};
     for (size_t i = 0; i < value->arguments.count; i++)
         APPEND(sql, changed->arguments, substitute(sql, value->arguments.items[i], from, to));
     return make_call(sql, changed);
@@ -223,7 +223,7 @@ static const char *describe_within(context *sql, const expr *value, int depth)
         return value->kind == EXPR_VARIABLE ? value->name : describe_constant(sql, value);
     if (depth == DESCRIBED_DEPTH)
         return "...";
-    name_list parts = {0};
+    name_list parts = {};
     for (size_t i = 0; i < value->arguments.count && i <= DESCRIBED_ARGUMENTS; i++)
         APPEND(sql, parts,
                i < DESCRIBED_ARGUMENTS ? describe_within(sql, value->arguments.items[i], depth + 1)
@@ -241,7 +241,7 @@ const char *describe(context *sql, const expr *value)
 
 const char *describe_all(context *sql, expr_list values, const char *separator)
 {
-    name_list parts = {0};
+    name_list parts = {};
     for (size_t i = 0; i < values.count; i++)
         APPEND(sql, parts, describe(sql, values.items[i]));
     return join_names(sql, parts, separator);

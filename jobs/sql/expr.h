@@ -45,7 +45,7 @@ struct expr {
     /* A variable is a column of a leaf, or of a table between two stages. */
     struct leaf *leaf;
     struct source *source; /* set if it is read from files */
-    const char *read_as;   /* "number" or "time", though the column holds text; else NULL */
+    const char *read_as;   /* "number" or "time", though the column holds text; else nullptr */
     expr *twin;            /* the next variable that reads the same column in such a way */
 
     kernel *run;

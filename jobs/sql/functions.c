@@ -21,9 +21,9 @@ typedef LIST(const function *) function_list;
 
 name_list function_names(context *sql)
 {
-    name_list names = {0};
+    name_list names = {};
     for (size_t i = 0; i < COUNT_OF(TABLES); i++)
-        for (const function *entry = TABLES[i]; entry->name != NULL; entry++)
+        for (const function *entry = TABLES[i]; entry->name != nullptr; entry++)
             if (islower((unsigned char)entry->name[0]))
                 APPEND(sql, names, entry->name);
     return names;
@@ -34,9 +34,9 @@ static function_list overloads_of(context *sql, const char *name)
     for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++)
         if (same_name(SYNONYMS[i][0], name))
             name = SYNONYMS[i][1];
-    function_list found = {0};
+    function_list found = {};
     for (size_t i = 0; i < COUNT_OF(TABLES); i++)
-        for (const function *entry = TABLES[i]; entry->name != NULL; entry++)
+        for (const function *entry = TABLES[i]; entry->name != nullptr; entry++)
             if (same_name(entry->name, name))
                 APPEND(sql, found, entry);
     return found;
@@ -55,7 +55,7 @@ static bool is_literal(const expr *value)
 
 static const char *list_types(context *sql, expr_list values)
 {
-    name_list labels = {0};
+    name_list labels = {};
     for (size_t i = 0; i < values.count; i++)
         APPEND(sql, labels, type_label(values.items[i]->type));
     return join_names(sql, labels, ", ");
@@ -66,7 +66,7 @@ static expr *convert(context *sql, place at, expr *value, sql_type type, expr_li
 {
     expr *const converted = cast_to(sql, at, value, type);
     if (is_literal(value) && converted->kind != EXPR_CONSTANT) {
-        settle_types(sql, peers, NULL);
+        settle_types(sql, peers, nullptr);
         fail_at(sql, at, "%s is not a %s", describe(sql, value), type_label(type));
     }
     return converted;
@@ -122,7 +122,7 @@ static const char *reading_for(char letter)
 {
     if (letter == 'm')
         return "time";
-    return letter != '\0' && strchr("ixrnq", letter) != NULL ? "number" : NULL;
+    return letter != '\0' && strchr("ixrnq", letter) != nullptr ? "number" : nullptr;
 }
 
 static bool fits(context *sql, const char *takes, expr_list arguments, bool rereading)
@@ -145,7 +145,7 @@ static const function *first_fit(context *sql, function_list overloads, expr_lis
         for (size_t i = 0; i < overloads.count; i++)
             if (fits(sql, overloads.items[i]->takes, arguments, rereading))
                 return overloads.items[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Picks an overload, and converts the arguments for it. */
@@ -154,14 +154,14 @@ static const function *choose(context *sql, place at, const char *name, function
 {
     const expr_list given = *arguments;
     const function *const entry = first_fit(sql, overloads, given);
-    if (entry == NULL) {
+    if (entry == nullptr) {
         settle_types(sql, given,
-                     given.count == 1 ? reading_for(overloads.items[0]->takes[0]) : NULL);
-        const bool adds_to_time = strchr("+-", name[0]) != NULL && is_time(given.items[0]->type);
+                     given.count == 1 ? reading_for(overloads.items[0]->takes[0]) : nullptr);
+        const bool adds_to_time = strchr("+-", name[0]) != nullptr && is_time(given.items[0]->type);
         fail_at(sql, at, "%s does not take (%s)%s", name, list_types(sql, given),
                 adds_to_time ? "; try INTERVAL, date_diff, or a CAST to DATE" : "");
     }
-    *arguments = (expr_list){0};
+    *arguments = (expr_list){};
     for (size_t i = 0; i < given.count; i++) {
         const char letter = letter_at(entry->takes, i);
         expr *const value = read_as(sql, given.items[i], reading_for(letter));
@@ -197,8 +197,8 @@ expr *apply(context *sql, const function *self, place at, sql_type type, expr_li
 expr *call_function(context *sql, place at, const char *name, expr_list arguments)
 {
     const function *const entry = choose(sql, at, name, overloads_of(sql, name), &arguments);
-    return entry->build != NULL ? entry->build(sql, entry, at, arguments)
-                                : apply(sql, entry, at, TYPE(entry->gives), arguments);
+    return entry->build != nullptr ? entry->build(sql, entry, at, arguments)
+                                   : apply(sql, entry, at, TYPE(entry->gives), arguments);
 }
 
 bool widen_type(sql_type *common, sql_type other)
@@ -225,7 +225,7 @@ expr_list unify(context *sql, place at, expr_list values, unification rule)
     if (has_text && (common.kind == TYPE_NULL || common.kind == TYPE_DECIMAL))
         common = TYPE(common.kind == TYPE_NULL ? TYPE_TEXT : TYPE_REAL);
 
-    expr_list unified = {0};
+    expr_list unified = {};
     for (size_t i = 0; i < values.count; i++) {
         expr *value = values.items[i];
         if (rule == UNIFY_ORDERING && (is_number(common) || is_time(common)))
@@ -235,7 +235,7 @@ expr_list unify(context *sql, place at, expr_list values, unification rule)
         APPEND(sql, unified, value);
     }
     if (!agree) {
-        settle_types(sql, values, NULL);
+        settle_types(sql, values, nullptr);
         fail_at(sql, at, "these types do not go together: %s; add a CAST", list_types(sql, values));
     }
     for (size_t i = 0; i < values.count; i++)

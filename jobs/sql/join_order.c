@@ -92,7 +92,7 @@ join_order choose_join_order(context *sql, const join_problem *problem)
                 best[set] = candidate;
         }
 
-    join_order order = {0};
+    join_order order = {};
     leaf_set set = everything;
     for (size_t i = problem->count; i-- > 0; set &= ~(1U << best[set].last)) {
         order.inputs[i] = best[set].last;

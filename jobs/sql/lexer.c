@@ -181,7 +181,7 @@ static token read_token(context *sql, place at)
 
 cursor tokenize(context *sql)
 {
-    LIST(token) tokens = {0};
+    LIST(token) tokens = {};
     place end = 0;
     for (place at = skip_space(sql, 0); sql->script[at] != '\0'; at = skip_space(sql, end)) {
         APPEND(sql, tokens, read_token(sql, at));

@@ -41,7 +41,7 @@ void expect(cursor *in, const char *spelling);
 const char *expect_name(cursor *in, const char *what);
 
 /* Fails at the next token, by the name of the feature if it begins one that is not supported. */
-_Noreturn void unexpected(cursor *in, const char *wanted);
+[[noreturn]] void unexpected(cursor *in, const char *wanted);
 
 /* Around each recursion of the parser, which refuses nesting that could overflow the stack. */
 void descend(cursor *in);

@@ -68,9 +68,8 @@ static expr *build_like(context *sql, const function *self, place at, expr_list 
     return apply(sql, self, at, TYPE(TYPE_BOOL), arguments);
 }
 
-static expr *build_ilike(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_ilike(context *sql, const function *, place at, expr_list arguments)
 {
-    (void)self;
     for (size_t i = 0; i < arguments.count; i++)
         arguments.items[i] = CALL(sql, at, "lower", arguments.items[i]);
     return call_function(sql, at, "LIKE", arguments);
@@ -81,5 +80,5 @@ const function LIKE_FUNCTIONS[] = {
     {"LIKE", "ttt", TYPE_BOOL, .run = like_escaped},
     {"ILIKE", "tt", .build = build_ilike},
     {"ILIKE", "ttt", .build = build_ilike},
-    {0},
+    {},
 };

@@ -49,17 +49,15 @@ static expr *build_comparison(context *sql, const function *self, place at, expr
     return apply(sql, &typed, at, TYPE(TYPE_BOOL), arguments);
 }
 
-static expr *build_between(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_between(context *sql, const function *, place at, expr_list arguments)
 {
-    (void)self;
     expr *const *const value = unify(sql, at, arguments, UNIFY_ORDERING).items;
     return CALL(sql, at, "AND", CALL(sql, at, ">=", value[0], value[1]),
                 CALL(sql, at, "<=", value[0], value[2]));
 }
 
-static expr *build_distinct_from(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_distinct_from(context *sql, const function *, place at, expr_list arguments)
 {
-    (void)self;
     return CALL(sql, at, "coalesce", call_function(sql, at, "<>", arguments),
                 CALL(sql, at, "<>", CALL(sql, at, "IS NULL", arguments.items[0]),
                      CALL(sql, at, "IS NULL", arguments.items[1])));
@@ -140,7 +138,7 @@ static rf_lookup *index_constants(context *sql, const expr *list)
 
 static void in_constants(const call *c)
 {
-    if (c->expr->prepared == NULL)
+    if (c->expr->prepared == nullptr)
         c->expr->prepared = index_constants(c->frame->sql, c->expr);
     const rf_batch keys = evaluate_batch(c->frame, (expr_list){c->expr->arguments.items, 1});
     uint32_t *const found = SCRATCH(c->frame->sql, uint32_t, c->rows);
@@ -156,8 +154,8 @@ static void in_constants(const call *c)
 static expr *build_in(context *sql, const function *self, place at, expr_list arguments)
 {
     arguments = unify(sql, at, arguments, UNIFY_EQUALITY);
-    expr_list indexed = {0};
-    expr_list tests = {0};
+    expr_list indexed = {};
+    expr_list tests = {};
     APPEND(sql, indexed, arguments.items[0]);
     for (size_t i = 1; i < arguments.count; i++) {
         expr *const item = arguments.items[i];
@@ -168,9 +166,9 @@ static expr *build_in(context *sql, const function *self, place at, expr_list ar
     }
     if (indexed.count > 1)
         APPEND(sql, tests, apply_lazily(sql, self, at, TYPE(TYPE_BOOL), indexed));
-    expr *any = NULL;
+    expr *any = nullptr;
     for (size_t i = 0; i < tests.count; i++)
-        any = any == NULL ? tests.items[i] : CALL(sql, at, "OR", any, tests.items[i]);
+        any = any == nullptr ? tests.items[i] : CALL(sql, at, "OR", any, tests.items[i]);
     return any;
 }
 
@@ -212,7 +210,7 @@ static void case_when(const call *c)
 
 static expr *build_case_when(context *sql, const function *self, place at, expr_list arguments)
 {
-    expr_list results = {0};
+    expr_list results = {};
     for (size_t i = 1; i < arguments.count; i += 2)
         APPEND(sql, results, arguments.items[i]);
     APPEND(sql, results, arguments.items[arguments.count - 1]);
@@ -224,9 +222,8 @@ static expr *build_case_when(context *sql, const function *self, place at, expr_
     return apply_lazily(sql, self, at, results.items[0]->type, arguments);
 }
 
-static expr *build_case_of(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_case_of(context *sql, const function *, place at, expr_list arguments)
 {
-    (void)self;
     for (size_t i = 1; i + 1 < arguments.count; i += 2)
         arguments.items[i] = CALL(sql, at, "=", arguments.items[0], arguments.items[i]);
     return call_function(sql, at, "CASE WHEN",
@@ -257,9 +254,8 @@ static expr *build_coalesce(context *sql, const function *self, place at, expr_l
     return first;
 }
 
-static expr *build_nullif(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_nullif(context *sql, const function *, place at, expr_list arguments)
 {
-    (void)self;
     return CALL(sql, at, "CASE WHEN", call_function(sql, at, "=", arguments),
                 make_null(sql, TYPE(TYPE_NULL)), arguments.items[0]);
 }
@@ -315,5 +311,5 @@ const function LOGIC_FUNCTIONS[] = {
     {"nullif", "aa", .build = build_nullif},
     {"greatest", "a+", .run = extreme, .detail = GREATER, .build = build_extreme},
     {"least", "a+", .run = extreme, .detail = LESS, .build = build_extreme},
-    {0},
+    {},
 };

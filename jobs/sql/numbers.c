@@ -180,9 +180,8 @@ static expr *build_round(context *sql, const function *self, place at, expr_list
     return apply(sql, self, at, type, arguments);
 }
 
-static expr *build_same(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_same(context *, const function *, place, expr_list arguments)
 {
-    (void)sql, (void)self, (void)at;
     return arguments.items[0];
 }
 
@@ -191,9 +190,8 @@ static expr *build_as_real(context *sql, const function *self, place at, expr_li
     return cast_to(sql, at, arguments.items[0], TYPE(self->gives));
 }
 
-static expr *build_pi(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_pi(context *sql, const function *, place, expr_list)
 {
-    (void)self, (void)at, (void)arguments;
     return make_constant(sql, TYPE(TYPE_REAL), (rf_value){.real = M_PI});
 }
 
@@ -260,5 +258,5 @@ const function NUMBER_FUNCTIONS[] = {
     {"isfinite", "r", TYPE_BOOL, .run = real_is_finite},
     {"isinf", "r", TYPE_BOOL, .run = real_is_infinite},
     {"pi", "", .build = build_pi},
-    {0},
+    {},
 };

@@ -20,20 +20,38 @@ typedef enum {
 typedef struct {
     const char *spelling;
     level binds;
-    const char *function; /* NULL if it has a grammar of its own */
+    const char *function; /* nullptr if it has a grammar of its own */
 } infix;
 
 static const infix INFIXES[] = {
-    {"or", LEVEL_OR, "OR"},      {"and", LEVEL_AND, "AND"},   {"is", LEVEL_IS, NULL},
-    {"isnull", LEVEL_IS, NULL},  {"notnull", LEVEL_IS, NULL}, {"=", LEVEL_COMPARE, "="},
-    {"==", LEVEL_COMPARE, "="},  {"<>", LEVEL_COMPARE, "<>"}, {"!=", LEVEL_COMPARE, "<>"},
-    {"<", LEVEL_COMPARE, "<"},   {"<=", LEVEL_COMPARE, "<="}, {">", LEVEL_COMPARE, ">"},
-    {">=", LEVEL_COMPARE, ">="}, {"not", LEVEL_MATCH, NULL},  {"between", LEVEL_MATCH, NULL},
-    {"in", LEVEL_MATCH, NULL},   {"like", LEVEL_MATCH, NULL}, {"ilike", LEVEL_MATCH, NULL},
-    {"||", LEVEL_CONCAT, "||"},  {"+", LEVEL_ADD, "+"},       {"-", LEVEL_ADD, "-"},
-    {"*", LEVEL_MULTIPLY, "*"},  {"/", LEVEL_MULTIPLY, "/"},  {"//", LEVEL_MULTIPLY, "//"},
-    {"%", LEVEL_MULTIPLY, "%"},  {"^", LEVEL_POWER, "pow"},   {"**", LEVEL_POWER, "pow"},
-    {"::", LEVEL_CAST, NULL},
+    {"or", LEVEL_OR, "OR"},
+    {"and", LEVEL_AND, "AND"},
+    {"is", LEVEL_IS, nullptr},
+    {"isnull", LEVEL_IS, nullptr},
+    {"notnull", LEVEL_IS, nullptr},
+    {"=", LEVEL_COMPARE, "="},
+    {"==", LEVEL_COMPARE, "="},
+    {"<>", LEVEL_COMPARE, "<>"},
+    {"!=", LEVEL_COMPARE, "<>"},
+    {"<", LEVEL_COMPARE, "<"},
+    {"<=", LEVEL_COMPARE, "<="},
+    {">", LEVEL_COMPARE, ">"},
+    {">=", LEVEL_COMPARE, ">="},
+    {"not", LEVEL_MATCH, nullptr},
+    {"between", LEVEL_MATCH, nullptr},
+    {"in", LEVEL_MATCH, nullptr},
+    {"like", LEVEL_MATCH, nullptr},
+    {"ilike", LEVEL_MATCH, nullptr},
+    {"||", LEVEL_CONCAT, "||"},
+    {"+", LEVEL_ADD, "+"},
+    {"-", LEVEL_ADD, "-"},
+    {"*", LEVEL_MULTIPLY, "*"},
+    {"/", LEVEL_MULTIPLY, "/"},
+    {"//", LEVEL_MULTIPLY, "//"},
+    {"%", LEVEL_MULTIPLY, "%"},
+    {"^", LEVEL_POWER, "pow"},
+    {"**", LEVEL_POWER, "pow"},
+    {"::", LEVEL_CAST, nullptr},
 };
 
 static node *parse_above(cursor *in, level floor);
@@ -121,7 +139,7 @@ static node *parse_case(cursor *in, place at)
         add_argument(in, call, parse_expression(in));
     } while (accept(in, "when"));
     add_argument(in, call,
-                 accept(in, "else") ? parse_expression(in) : new_node(in, NODE_NULL, at, NULL));
+                 accept(in, "else") ? parse_expression(in) : new_node(in, NODE_NULL, at, nullptr));
     expect(in, "END");
     return call;
 }
@@ -142,8 +160,8 @@ static node *parse_extract(cursor *in, place at)
 static node *parse_interval(cursor *in, place at)
 {
     node *const amount = parse_above(in, LEVEL_CAST);
-    const char *unit = amount->kind == NODE_STRING ? strchr(amount->text, ' ') : NULL;
-    if (unit == NULL) {
+    const char *unit = amount->kind == NODE_STRING ? strchr(amount->text, ' ') : nullptr;
+    if (unit == nullptr) {
         unit = expect_name(in, "a unit, such as DAY");
     } else {
         amount->text = rf_format(in->sql->task, "%.*s", (int)(unit - amount->text), amount->text);
@@ -194,7 +212,7 @@ static node *parse_call(cursor *in, const token *name)
 
 static node *parse_column(cursor *in)
 {
-    node *const column = new_node(in, NODE_COLUMN, in->next->at, NULL);
+    node *const column = new_node(in, NODE_COLUMN, in->next->at, nullptr);
     APPEND(in->sql, column->path, expect_name(in, "an expression"));
     while (accept(in, ".")) {
         if (accept(in, "*")) {
@@ -224,7 +242,7 @@ static node *parse_worded(cursor *in)
     const token *const word = in->next;
     const token *const after = word + 1;
     if (accept(in, "null"))
-        return new_node(in, NODE_NULL, word->at, NULL);
+        return new_node(in, NODE_NULL, word->at, nullptr);
     if (accept(in, "true") || accept(in, "false"))
         return new_node(in, NODE_BOOLEAN, word->at, word->text);
     if (accept(in, "case"))
@@ -288,7 +306,7 @@ static node *parse_match(cursor *in, node *left)
 {
     const bool negate = accept(in, "not");
     const token *const word = in->next;
-    node *call = NULL;
+    node *call = nullptr;
     if (accept(in, "between")) {
         call = call_of(in, word->at, "BETWEEN", left);
         add_argument(in, call, parse_above(in, LEVEL_MATCH));
@@ -315,7 +333,7 @@ static const infix *next_infix(const cursor *in)
     for (size_t i = 0; i < COUNT_OF(INFIXES); i++)
         if (token_is(in->next, INFIXES[i].spelling))
             return &INFIXES[i];
-    return NULL;
+    return nullptr;
 }
 
 static node *parse_infix(cursor *in, const infix *found, node *left)
@@ -330,7 +348,7 @@ static node *parse_infix(cursor *in, const infix *found, node *left)
     node *const call = call_of(in, at, found->function, left);
     add_argument(in, call, parse_above(in, found->binds));
     const infix *const following = next_infix(in);
-    if (found->binds == LEVEL_COMPARE && following != NULL && following->binds == LEVEL_COMPARE)
+    if (found->binds == LEVEL_COMPARE && following != nullptr && following->binds == LEVEL_COMPARE)
         fail_at(in->sql, in->next->at, "comparisons cannot be chained; join them with AND");
     return call;
 }
@@ -340,7 +358,7 @@ static node *parse_above(cursor *in, level floor)
 {
     descend(in);
     node *left = parse_operand(in);
-    for (const infix *found = next_infix(in); found != NULL && found->binds > floor;
+    for (const infix *found = next_infix(in); found != nullptr && found->binds > floor;
          found = next_infix(in))
         left = parse_infix(in, found, left);
     ascend(in);

@@ -18,7 +18,7 @@ static query *parse_subquery(cursor *in)
 
 static name_list parse_names(cursor *in)
 {
-    name_list names = {0};
+    name_list names = {};
     expect(in, "(");
     do
         APPEND(in->sql, names, expect_name(in, "a column's name"));
@@ -29,13 +29,13 @@ static name_list parse_names(cursor *in)
 
 static name_list parse_column_aliases(cursor *in)
 {
-    return token_is(in->next, "(") ? parse_names(in) : (name_list){0};
+    return token_is(in->next, "(") ? parse_names(in) : (name_list){};
 }
 
 static const char *parse_alias(cursor *in)
 {
     if (!accept(in, "as"))
-        return token_is_name(in->next) ? (in->next++)->text : NULL;
+        return token_is_name(in->next) ? (in->next++)->text : nullptr;
     const bool any_word = in->next->kind == TOKEN_WORD && !token_is(in->next, "from");
     if (any_word || (in->next->kind == TOKEN_STRING && in->next->text[0] != '\0'))
         return (in->next++)->text;
@@ -45,7 +45,7 @@ static const char *parse_alias(cursor *in)
 static select_item parse_select_item(cursor *in)
 {
     const place at = in->next->at;
-    select_item item = {0};
+    select_item item = {};
     if (accept(in, "*")) {
         item.value = NEW(in->sql, node);
         *item.value = (node){.kind = NODE_STAR, .at = at};
@@ -82,7 +82,7 @@ static from_item parse_table(cursor *in)
             fail_at(in->sql, item.at, "a path goes in single quotes");
     }
     item.alias = parse_alias(in);
-    if (item.alias != NULL)
+    if (item.alias != nullptr)
         item.column_aliases = parse_column_aliases(in);
     return item;
 }
@@ -199,7 +199,7 @@ static named_query parse_with_item(cursor *in)
 
 static order_item parse_order_item(cursor *in)
 {
-    order_item item = {.value = accept(in, "all") ? NULL : parse_expression(in)};
+    order_item item = {.value = accept(in, "all") ? nullptr : parse_expression(in)};
     item.descending = accept(in, "desc");
     if (!item.descending)
         accept(in, "asc");
@@ -220,9 +220,9 @@ static void parse_order_and_limit(cursor *in, query *whole)
         while (accept(in, ","));
     }
     for (;;) {
-        if (whole->limit == NULL && accept(in, "limit"))
+        if (whole->limit == nullptr && accept(in, "limit"))
             whole->limit = parse_expression(in);
-        else if (whole->offset == NULL && accept(in, "offset"))
+        else if (whole->offset == nullptr && accept(in, "offset"))
             whole->offset = parse_expression(in);
         else
             return;

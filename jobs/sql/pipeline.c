@@ -58,8 +58,8 @@ static void keep_outer_matches(const frame *rows, const step *join, matches *pai
 {
     context *const sql = rows->sql;
     const evaluation_mark start = mark_evaluation(sql);
-    const int64_t *truths = NULL;
-    if (join->condition != NULL) {
+    const int64_t *truths = nullptr;
+    if (join->condition != nullptr) {
         matches real = new_matches(sql);
         for (size_t i = 0; i < pairs->count; i++) {
             real.left[real.count] = pairs->left[i];
@@ -71,7 +71,7 @@ static void keep_outer_matches(const frame *rows, const step *join, matches *pai
     size_t kept = 0;
     for (size_t i = 0; i < pairs->count; i++) {
         const bool is_end = pairs->right[i] == RF_NO_ROW;
-        const bool keep = is_end ? !*matched : truths == NULL || *truths++ == 1;
+        const bool keep = is_end ? !*matched : truths == nullptr || *truths++ == 1;
         *matched = !is_end && (*matched || keep);
         pairs->left[kept] = pairs->left[i];
         pairs->right[kept] = pairs->right[i];
@@ -98,7 +98,7 @@ static void join_many(const route *to, size_t join_step, const frame *rows, uint
             if (match == RF_NO_ROW)
                 row++;
             else
-                next[row] = chain != NULL ? chain[match] : RF_NO_ROW;
+                next[row] = chain != nullptr ? chain[match] : RF_NO_ROW;
         }
         if (join->outer)
             keep_outer_matches(rows, join, &pairs, &matched);
@@ -112,14 +112,14 @@ static void push(const route *to, size_t next_step, frame *rows)
     const flow *const path = to->line->rows;
     for (size_t i = next_step; i < path->steps.count && rows->rows > 0; i++) {
         const step *const taken = &path->steps.items[i];
-        if (taken->right == NULL) {
+        if (taken->right == nullptr) {
             rows = filter_rows(rows, taken->condition);
             continue;
         }
         const rf_batch keys = evaluate_batch(rows, taken->keys);
         uint32_t *const found = SCRATCH(rows->sql, uint32_t, rows->rows);
         rf_lookup_find(taken->lookup, &keys, found);
-        if (rf_lookup_chain(taken->lookup) != NULL || taken->condition != NULL) {
+        if (rf_lookup_chain(taken->lookup) != nullptr || taken->condition != nullptr) {
             join_many(to, i, rows, found);
             return;
         }
@@ -134,12 +134,12 @@ static void push(const route *to, size_t next_step, frame *rows)
 static void bind_position(const frame *rows, expr *position)
 {
     rf_task *const task = rows->sql->task;
-    const int64_t first = rf_file(task) != NULL ? rf_position(task, rows->first_row)
-                                                : (int64_t)rf_offset(task, rows->first_row);
+    const int64_t first = rf_file(task) != nullptr ? rf_position(task, rows->first_row)
+                                                   : (int64_t)rf_offset(task, rows->first_row);
     int64_t *const positions = SCRATCH(rows->sql, int64_t, rows->rows);
     for (size_t row = 0; row < rows->rows; row++)
         positions[row] = first + (int64_t)row;
-    bind_values(rows, position, positions, NULL);
+    bind_values(rows, position, positions, nullptr);
 }
 
 static void bind_filename(const frame *rows, expr *filename)
@@ -150,16 +150,16 @@ static void bind_filename(const frame *rows, expr *filename)
     rf_text *const names = SCRATCH(rows->sql, rf_text, rows->rows);
     for (size_t row = 0; row < rows->rows; row++)
         names[row] = padded;
-    bind_values(rows, filename, names, NULL);
+    bind_values(rows, filename, names, nullptr);
 }
 
 static void bind_inputs(const frame *rows, const pipeline *line, const rf_batch *in)
 {
     for (size_t i = 0; i < line->inputs.count; i++)
         bind_column(rows, line->inputs.items[i].variable, in, line->inputs.items[i].column);
-    if (line->position != NULL)
+    if (line->position != nullptr)
         bind_position(rows, line->position);
-    if (line->filename != NULL)
+    if (line->filename != nullptr)
         bind_filename(rows, line->filename);
 }
 

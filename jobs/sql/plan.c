@@ -19,7 +19,7 @@ static void add_column(context *sql, table *target, expr *variable, expr *value)
 
 static expr *variable_for(context *sql, const expr *value)
 {
-    return make_variable(sql, describe(sql, value), value->type, NULL);
+    return make_variable(sql, describe(sql, value), value->type, nullptr);
 }
 
 static table *rows_table(plan *all, flow rows, expr_list columns, expr_list values)
@@ -37,7 +37,7 @@ static table *rows_table(plan *all, flow rows, expr_list columns, expr_list valu
 table *join_side(plan *all, flow rows, expr_list keys, expr_list carried)
 {
     context *const sql = all->sql;
-    rows.order = (expr_list){0}; /* any positions are among the carried */
+    rows.order = (expr_list){}; /* any positions are among the carried */
     table *const side = new_table(all, TABLE_ROWS, rows);
     for (size_t i = 0; i < keys.count; i++) {
         expr *const key = keys.items[i];
@@ -57,11 +57,11 @@ void add_filters(context *sql, flow *rows, expr_list conditions)
 
 expr_list variables_from(context *sql, const table *target, size_t first_step)
 {
-    expr_list variables = {0};
+    expr_list variables = {};
     for (size_t i = first_step; i < target->rows.steps.count; i++) {
         const step *const taken = &target->rows.steps.items[i];
         collect_variables(sql, taken->keys, &variables);
-        if (taken->condition != NULL)
+        if (taken->condition != nullptr)
             collect_variables(sql, EXPRS(taken->condition), &variables);
     }
     collect_variables(sql, target->values, &variables);
@@ -76,7 +76,7 @@ expr_list variables_from(context *sql, const table *target, size_t first_step)
 /* Expressions over a leaf's columns, in terms of one of its inputs. */
 static expr_list in_terms_of(context *sql, const leaf *from, const block *input, expr_list values)
 {
-    expr_list rewritten = {0};
+    expr_list rewritten = {};
     for (size_t i = 0; i < values.count; i++)
         APPEND(sql, rewritten, substitute(sql, values.items[i], from->columns, input->outputs));
     return rewritten;
@@ -89,7 +89,7 @@ static bool can_push_down(context *sql, const leaf *from, expr *filter)
         return from->limit == NO_LIMIT && from->offset == 0;
     if (from->kind != LEAF_GROUP)
         return from->kind == LEAF_UNION;
-    expr_list variables = {0};
+    expr_list variables = {};
     collect_variables(sql, EXPRS(filter), &variables);
     for (size_t i = 0; i < variables.count; i++)
         if (index_of(from->columns, variables.items[i]) == NOT_FOUND)
@@ -111,7 +111,7 @@ static table *plan_group(plan *all, const leaf *group, expr_list needed, expr_li
     if (group->columns.count == 0 && grouped.aggregates.count == 0)
         APPEND(sql, grouped.aggregates,
                (aggregate){.function = "count",
-                           .result = make_variable(sql, "count()", TYPE(TYPE_INT), NULL)});
+                           .result = make_variable(sql, "count()", TYPE(TYPE_INT), nullptr)});
     for (size_t i = 0; i < grouped.aggregates.count; i++)
         APPEND(sql, grouped.columns, grouped.aggregates.items[i].result);
 
@@ -126,11 +126,11 @@ static table *plan_sort(plan *all, const leaf *sorted, expr_list needed, expr_li
     context *const sql = all->sql;
     const block *const input = sorted->inputs.items[0];
     ordered |= sorted->limit != NO_LIMIT || sorted->offset > 0;
-    const sort_key_list order = ordered ? sorted->order : (sort_key_list){0};
+    const sort_key_list order = ordered ? sorted->order : (sort_key_list){};
     expr_list wanted = in_terms_of(sql, sorted, input, needed);
     for (size_t i = 0; i < order.count; i++)
         APPEND(sql, wanted, order.items[i].value);
-    expr_list conditions = {0};
+    expr_list conditions = {};
     if (sorted->limit == 0)
         APPEND(sql, conditions, make_integer(sql, TYPE_BOOL, false));
     else
@@ -148,7 +148,7 @@ static table *plan_union(plan *all, const leaf *united, expr_list needed, expr_l
                          bool ordered)
 {
     context *const sql = all->sql;
-    table_list parts = {0};
+    table_list parts = {};
     for (size_t i = 0; i < united->inputs.count; i++) {
         const block *const input = united->inputs.items[i];
         const expr_list values = in_terms_of(sql, united, input, needed);
@@ -158,7 +158,7 @@ static table *plan_union(plan *all, const leaf *united, expr_list needed, expr_l
     }
     if (parts.count == 1)
         return parts.items[0];
-    table *const made = new_table(all, TABLE_CONCATENATION, (flow){0});
+    table *const made = new_table(all, TABLE_CONCATENATION, (flow){});
     made->parts = parts;
     made->columns = needed;
     return made;
@@ -171,12 +171,12 @@ flow plan_leaf(plan *all, leaf *from, expr_list needed, expr_list filters, bool 
     if (ordered)
         APPEND(sql, rows.order, rows.position);
 
-    expr_list before = {0};
-    expr_list after = {0};
+    expr_list before = {};
+    expr_list after = {};
     if (from->offset > 0)
         APPEND(sql, after,
                CALL(sql, 0, ">=", rows.position, make_integer(sql, TYPE_INT, from->offset)));
-    expr_list columns = {0};
+    expr_list columns = {};
     collect_variables(sql, needed, &columns);
     for (size_t i = 0; i < filters.count; i++) {
         if (can_push_down(sql, from, filters.items[i])) {
@@ -190,7 +190,7 @@ flow plan_leaf(plan *all, leaf *from, expr_list needed, expr_list filters, bool 
     if (from->kind == LEAF_FILES)
         rows.files = from;
     else if (from->kind == LEAF_ONE_ROW)
-        rows.data = new_table(all, TABLE_ONE_ROW, (flow){0});
+        rows.data = new_table(all, TABLE_ONE_ROW, (flow){});
     else if (from->kind == LEAF_GROUP)
         rows.data = plan_group(all, from, columns, before);
     else if (from->kind == LEAF_SORT)
@@ -204,7 +204,7 @@ flow plan_leaf(plan *all, leaf *from, expr_list needed, expr_list filters, bool 
 /* Whether the flow would only hand on some of a table's columns. */
 static bool is_answered(const flow *rows, expr_list outputs)
 {
-    bool answered = rows->data != NULL && rows->steps.count == 0;
+    bool answered = rows->data != nullptr && rows->steps.count == 0;
     for (size_t i = 0; answered && i < outputs.count; i++)
         answered = index_of(rows->data->columns, outputs.items[i]) != NOT_FOUND;
     return answered;
@@ -212,15 +212,15 @@ static bool is_answered(const flow *rows, expr_list outputs)
 
 void plan_statement(plan *all, const char *name, const block *rows)
 {
-    const flow planned = plan_block(all, rows, rows->outputs, (expr_list){0}, true);
+    const flow planned = plan_block(all, rows, rows->outputs, (expr_list){}, true);
     table *result = planned.data;
     expr_list shown = rows->outputs;
     if (!is_answered(&planned, shown)) {
-        shown = (expr_list){0};
+        shown = (expr_list){};
         for (size_t i = 0; i < rows->outputs.count; i++)
-            APPEND(
-                all->sql, shown,
-                make_variable(all->sql, rows->names.items[i], rows->outputs.items[i]->type, NULL));
+            APPEND(all->sql, shown,
+                   make_variable(all->sql, rows->names.items[i], rows->outputs.items[i]->type,
+                                 nullptr));
         result = rows_table(all, planned, shown, rows->outputs);
     }
     result->name = name;

@@ -12,7 +12,7 @@ typedef LIST(table *) table_list;
 
 /* A filter, or else a join to the table `right`, whose first columns are its keys. */
 typedef struct {
-    expr *condition; /* of a left join: what a match must meet besides, or NULL */
+    expr *condition; /* of a left join: what a match must meet besides, or nullptr */
     table *right;
     expr_list keys;
     bool outer;

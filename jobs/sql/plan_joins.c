@@ -67,7 +67,7 @@ static predicate predicate_of(const block *rows, expr *test)
 static void sort_where(joining *state, expr_list extra)
 {
     context *const sql = state->all->sql;
-    expr_list parts = {0};
+    expr_list parts = {};
     split_conditions(sql, state->rows->conditions, &parts);
     split_conditions(sql, extra, &parts);
     for (size_t i = 0; i < parts.count; i++) {
@@ -83,7 +83,7 @@ static void sort_where(joining *state, expr_list extra)
 static void sort_on(joining *state, size_t index)
 {
     context *const sql = state->all->sql;
-    expr_list parts = {0};
+    expr_list parts = {};
     split_conditions(sql, state->rows->leaves.items[index]->on, &parts);
     for (size_t i = 0; i < parts.count; i++) {
         const predicate test = predicate_of(state->rows, parts.items[i]);
@@ -102,7 +102,7 @@ static void collect_tested(context *sql, predicate_list tests, expr_list *variab
 
 static expr_list owned_by(context *sql, const leaf *owner, expr_list variables)
 {
-    expr_list owned = {0};
+    expr_list owned = {};
     for (size_t i = 0; i < variables.count; i++)
         if (variables.items[i]->leaf == owner)
             APPEND(sql, owned, variables.items[i]);
@@ -138,7 +138,7 @@ static void estimate_inputs(joining *state)
 
 static expr *both(context *sql, expr *first, expr *second)
 {
-    return first == NULL ? second : CALL(sql, second->at, "AND", first, second);
+    return first == nullptr ? second : CALL(sql, second->at, "AND", first, second);
 }
 
 /* The keys of the two sides. A cross product is a join on a constant. */
@@ -162,14 +162,14 @@ static void choose_keys(context *sql, predicate_list tests, leaf_set joined, siz
 static void add_outer_tests(context *sql, step *join, predicate_list on, leaf_set joined,
                             size_t added)
 {
-    expr *left_test = NULL;
+    expr *left_test = nullptr;
     for (size_t i = 0; i < on.count; i++) {
         if ((on.items[i].mentions & ~joined) == 0)
             left_test = both(sql, left_test, on.items[i].test);
         else if (key_side(&on.items[i], joined, added) < 0)
             join->condition = both(sql, join->condition, on.items[i].test);
     }
-    if (left_test != NULL)
+    if (left_test != nullptr)
         join->keys.items[0] = CALL(sql, left_test->at, "CASE WHEN", left_test, join->keys.items[0],
                                    make_null(sql, TYPE(TYPE_NULL)));
 }
@@ -181,7 +181,7 @@ static expr_list add_join(joining *state, flow *rows, leaf_set joined, size_t ad
     const join_input *const input = &state->problem.inputs[added];
     const predicate_list where = state->problem.where;
     step join = {.outer = input->outer, .growth = growth};
-    expr_list right_keys = {0};
+    expr_list right_keys = {};
     choose_keys(sql, input->outer ? input->on : where, joined, added, &join.keys, &right_keys);
     add_outer_tests(sql, &join, input->on, joined, added);
     APPEND(sql, rows->steps, join);
@@ -195,7 +195,7 @@ static expr_list add_join(joining *state, flow *rows, leaf_set joined, size_t ad
 /* Rows are ordered by their positions in each leaf in turn, as FROM lists them. */
 static void order_rows(joining *state, flow *rows, const join_order *order)
 {
-    rows->order = (expr_list){0};
+    rows->order = (expr_list){};
     for (size_t i = 0; i < state->problem.count; i++) {
         if (state->flows[i].order.count > 0)
             APPEND(state->all->sql, rows->order, state->flows[i].position);
@@ -238,7 +238,7 @@ flow plan_block(plan *all, const block *rows, expr_list wanted, expr_list filter
     state->problem.count = rows->leaves.count;
     state->problem.broadcast_rows = all->broadcast_rows;
 
-    expr_list needed = {0};
+    expr_list needed = {};
     collect_variables(sql, wanted, &needed);
     sort_where(state, filters);
     collect_tested(sql, state->problem.where, &needed);
@@ -258,7 +258,7 @@ static bool is_joined_later(const flow *rows, size_t first_step, const expr *var
 {
     for (size_t i = first_step; i < rows->steps.count; i++) {
         const table *const right = rows->steps.items[i].right;
-        if (right != NULL && index_of(right->columns, variable) != NOT_FOUND)
+        if (right != nullptr && index_of(right->columns, variable) != NOT_FOUND)
             return true;
     }
     return false;
@@ -269,7 +269,7 @@ void shuffle_join(plan *all, table *target, size_t join_step)
     context *const sql = all->sql;
     const flow whole = target->rows;
     const expr_list later = variables_from(sql, target, join_step + 1);
-    expr_list carried = {0};
+    expr_list carried = {};
     for (size_t i = 0; i < later.count; i++)
         if (!is_joined_later(&whole, join_step, later.items[i]))
             APPEND(sql, carried, later.items[i]);

@@ -12,7 +12,7 @@ enum { MIB = 1 << 20 };
 
 static bool is_unfinished(const table *input)
 {
-    return input != NULL && !input->finished;
+    return input != nullptr && !input->finished;
 }
 
 static bool is_ready(const table *target)
@@ -43,14 +43,15 @@ static void choose_join_methods(plan *all, table *target)
     target->broadcast_bytes = 0;
     for (size_t i = 0; i < target->rows.steps.count; i++) {
         const step *const join = &target->rows.steps.items[i];
-        if (join->right == NULL)
+        if (join->right == nullptr)
             continue;
-        if (join->condition == NULL && !can_broadcast(all, join->right, target->broadcast_bytes)) {
+        if (join->condition == nullptr &&
+            !can_broadcast(all, join->right, target->broadcast_bytes)) {
             shuffle_join(all, target, i);
             return;
         }
         target->broadcast_bytes += broadcast_size(all, join->right);
-        if (join->condition != NULL)
+        if (join->condition != nullptr)
             require_broadcast(all, join, target->broadcast_bytes);
     }
     target->settled = true;
@@ -58,29 +59,29 @@ static void choose_join_methods(plan *all, table *target)
 
 static source *source_of(const table *target)
 {
-    return target->rows.files != NULL ? target->rows.files->source : NULL;
+    return target->rows.files != nullptr ? target->rows.files->source : nullptr;
 }
 
 /* Files that another table will read later are put off, so that one pass may serve both. */
 static table *choose_next(plan *all)
 {
-    for (source *files = all->sql->sources; files != NULL; files = files->next)
+    for (source *files = all->sql->sources; files != nullptr; files = files->next)
         files->awaited = false;
     for (size_t i = 0; i < all->tables.count; i++) {
         table *const target = all->tables.items[i];
         if (is_ready(target) && !target->settled)
             choose_join_methods(all, target);
-        if (!target->finished && !is_ready(target) && source_of(target) != NULL)
+        if (!target->finished && !is_ready(target) && source_of(target) != nullptr)
             source_of(target)->awaited = true;
     }
-    table *put_off = NULL;
+    table *put_off = nullptr;
     for (size_t i = 0; i < all->tables.count; i++) {
         table *const target = all->tables.items[i];
         if (!is_ready(target))
             continue;
-        if (source_of(target) == NULL || !source_of(target)->awaited)
+        if (source_of(target) == nullptr || !source_of(target)->awaited)
             return target;
-        if (put_off == NULL)
+        if (put_off == nullptr)
             put_off = target;
     }
     return put_off;
@@ -88,12 +89,12 @@ static table *choose_next(plan *all)
 
 static table_list stage_around(plan *all, table *first)
 {
-    table_list stage = {0};
+    table_list stage = {};
     APPEND(all->sql, stage, first);
     double bytes = first->broadcast_bytes;
     for (size_t i = 0; i < all->tables.count && stage.count < MAX_SHARING; i++) {
         table *const other = all->tables.items[i];
-        if (other != first && source_of(first) != NULL && source_of(other) == source_of(first) &&
+        if (other != first && source_of(first) != nullptr && source_of(other) == source_of(first) &&
             is_ready(other) &&
             (other->broadcast_bytes == 0 ||
              bytes + other->broadcast_bytes <= broadcast_budget(all))) {
@@ -107,7 +108,7 @@ static table_list stage_around(plan *all, table *first)
 void schedule(plan *all, stage_handler *handle, void *state)
 {
     size_t finished = 0;
-    for (table *next = choose_next(all); next != NULL; next = choose_next(all)) {
+    for (table *next = choose_next(all); next != nullptr; next = choose_next(all)) {
         const table_list stage = stage_around(all, next);
         for (size_t i = 0; i < stage.count; i++)
             stage.items[i]->number = ++finished;

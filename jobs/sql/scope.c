@@ -2,7 +2,7 @@
 
 #include "sources.h"
 
-static _Noreturn void fail_ambiguous(scope *names, place at, const char *name)
+[[noreturn]] static void fail_ambiguous(scope *names, place at, const char *name)
 {
     fail_at(names->sql, at, "more than one table has a column %s; put the table's name before it",
             name);
@@ -10,14 +10,14 @@ static _Noreturn void fail_ambiguous(scope *names, place at, const char *name)
 
 scope_column *find_column(scope *names, size_t first, size_t end, const char *name, place at)
 {
-    scope_column *found = NULL;
+    scope_column *found = nullptr;
     for (size_t t = first; t < end; t++) {
         const scope_table *const table = &names->tables.items[t];
         for (size_t i = 0; i < table->columns.count; i++) {
             scope_column *const column = &table->columns.items[i];
             if (!same_name(column->name, name) || (column->merged && end - first > 1))
                 continue;
-            if (found != NULL)
+            if (found != nullptr)
                 fail_ambiguous(names, at, name);
             found = column;
         }
@@ -38,11 +38,11 @@ static size_t find_table(scope *names, const char *alias, place at)
     return found;
 }
 
-static _Noreturn void fail_no_table(scope *names, const char *alias, place at)
+[[noreturn]] static void fail_no_table(scope *names, const char *alias, place at)
 {
-    name_list known = {0};
+    name_list known = {};
     for (size_t t = 0; t < names->tables.count; t++)
-        if (names->tables.items[t].alias != NULL)
+        if (names->tables.items[t].alias != nullptr)
             APPEND(names->sql, known, names->tables.items[t].alias);
     fail_at(names->sql, at, "FROM has no table %s%s", alias, suggestion(names->sql, alias, known));
 }
@@ -52,16 +52,16 @@ static expr *find_alias(const scope *names, const char *name)
     for (size_t i = names->aliases.count; i-- > 0;)
         if (same_name(names->aliases.items[i].name, name))
             return names->aliases.items[i].value;
-    return NULL;
+    return nullptr;
 }
 
 static expr *find_filename(scope *names, size_t first, size_t end, place at)
 {
-    expr *found = NULL;
+    expr *found = nullptr;
     for (size_t t = first; t < end; t++) {
-        if (names->tables.items[t].files == NULL)
+        if (names->tables.items[t].files == nullptr)
             continue;
-        if (found != NULL)
+        if (found != nullptr)
             fail_ambiguous(names, at, "filename");
         found = names->tables.items[t].files->filename;
     }
@@ -72,16 +72,16 @@ static expr *find_filename(scope *names, size_t first, size_t end, place at)
 static expr *resolve_unseen(scope *names, size_t first, size_t end, const char *name, place at)
 {
     context *const sql = names->sql;
-    expr *found = same_name(name, "filename") ? find_filename(names, first, end, at) : NULL;
-    if (found != NULL)
+    expr *found = same_name(name, "filename") ? find_filename(names, first, end, at) : nullptr;
+    if (found != nullptr)
         return found;
-    if (end - first == 1 && names->tables.items[first].files != NULL) {
+    if (end - first == 1 && names->tables.items[first].files != nullptr) {
         scope_table *const table = &names->tables.items[first];
         found = find_late_column(sql, table->files, name);
         APPEND(sql, table->columns, (scope_column){.name = found->name, .value = found});
         return found;
     }
-    name_list known = {0};
+    name_list known = {};
     for (size_t t = first; t < end; t++)
         for (size_t i = 0; i < names->tables.items[t].columns.count; i++)
             APPEND(sql, known, names->tables.items[t].columns.items[i].name);
@@ -103,11 +103,12 @@ expr *resolve_column(scope *names, const node *reference)
         join_names(names->sql, (name_list){path.items + qualifiers, path.count - qualifiers}, ".");
 
     const scope_column *const column = find_column(names, first, end, name, reference->at);
-    expr *const alias = path.count == 1 ? find_alias(names, name) : NULL;
-    if (alias != NULL && (column == NULL || (names->having != NULL &&
-                                             index_of(*names->having, column->value) == NOT_FOUND)))
+    expr *const alias = path.count == 1 ? find_alias(names, name) : nullptr;
+    if (alias != nullptr &&
+        (column == nullptr ||
+         (names->having != nullptr && index_of(*names->having, column->value) == NOT_FOUND)))
         return alias;
-    if (column != NULL)
+    if (column != nullptr)
         return column->value;
     if (path.count > 1 && end - first > 1)
         fail_no_table(names, path.items[0], reference->at);
@@ -116,9 +117,9 @@ expr *resolve_column(scope *names, const node *reference)
 
 static void expand_table(scope *names, const scope_table *table, const node *star, block *selected)
 {
-    if (table->files != NULL) {
+    if (table->files != nullptr) {
         table->files->every_column = true;
-        if (array_column(table->files) != NULL)
+        if (array_column(table->files) != nullptr)
             fail_at(names->sql, star->at,
                     "the column %s holds arrays, which sql has no type for; list the other columns",
                     array_column(table->files));

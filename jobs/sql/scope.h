@@ -26,7 +26,7 @@ typedef struct {
 
 /* ---- scope.c ---- */
 
-/* Among the tables from index `first` to before `end`. NULL if there is none. */
+/* Among the tables from index `first` to before `end`. nullptr if there is none. */
 scope_column *find_column(scope *names, size_t first, size_t end, const char *name, place at);
 
 expr *resolve_column(scope *names, const node *reference);

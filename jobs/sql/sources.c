@@ -2,9 +2,9 @@
 
 static source *open_source(context *sql, const char *path)
 {
-    for (source *known = sql->sources; known != NULL; known = known->next)
-        if (path == NULL || known->path == NULL ? path == known->path
-                                                : strcmp(path, known->path) == 0)
+    for (source *known = sql->sources; known != nullptr; known = known->next)
+        if (path == nullptr || known->path == nullptr ? path == known->path
+                                                      : strcmp(path, known->path) == 0)
             return known;
     source *const opened = NEW(sql, source);
     opened->path = path;
@@ -61,17 +61,17 @@ const char *array_column(const leaf *files)
     for (size_t i = 0; i < columns.count; i++)
         if (is_array(&columns.fields[i]))
             return columns.fields[i].name;
-    return NULL;
+    return nullptr;
 }
 
 expr *read_as(context *sql, expr *value, const char *type)
 {
-    if (type == NULL || value->source == NULL || value->type.kind != TYPE_TEXT)
+    if (type == nullptr || value->source == nullptr || value->type.kind != TYPE_TEXT)
         return value;
     expr **link = &value->twin;
-    while (*link != NULL && !same_name((*link)->read_as, type))
+    while (*link != nullptr && !same_name((*link)->read_as, type))
         link = &(*link)->twin;
-    if (*link == NULL) {
+    if (*link == nullptr) {
         *link = select_column(sql, value->leaf,
                               read_item(sql, &(expr){.name = value->name, .read_as = type}));
         (*link)->read_as = type;
@@ -79,14 +79,13 @@ expr *read_as(context *sql, expr *value, const char *type)
     return *link;
 }
 
-static void ignore_rows(rf_task *task, const rf_batch *in)
+static void ignore_rows(rf_task *, const rf_batch *)
 {
-    (void)task, (void)in;
 }
 
 static void read_in_full(context *sql, const expr *variable)
 {
-    rf_data *nothing = NULL;
+    rf_data *nothing = nullptr;
     rf_run(sql->task,
            &(rf_stage){.name = "check types",
                        .input = variable->source->input,
@@ -98,12 +97,12 @@ static void read_in_full(context *sql, const expr *variable)
 
 void settle_types(context *sql, expr_list values, const char *wanted)
 {
-    expr_list variables = {0};
+    expr_list variables = {};
     collect_variables(sql, values, &variables);
     for (size_t i = 0; i < variables.count; i++) {
         expr *const variable = variables.items[i];
-        const char *const type = index_of(values, variable) != NOT_FOUND ? wanted : NULL;
-        if (variable->source != NULL) {
+        const char *const type = index_of(values, variable) != NOT_FOUND ? wanted : nullptr;
+        if (variable->source != nullptr) {
             read_in_full(sql, read_as(sql, variable, type));
             continue;
         }
@@ -114,20 +113,20 @@ void settle_types(context *sql, expr_list values, const char *wanted)
             settle_types(sql, EXPRS(owner->inputs.items[input]->outputs.items[index]), type);
         for (size_t a = 0; a < owner->aggregates.count; a++)
             if (owner->aggregates.items[a].result == variable)
-                settle_types(sql, owner->aggregates.items[a].arguments, NULL);
+                settle_types(sql, owner->aggregates.items[a].arguments, nullptr);
     }
 }
 
 const char *read_item(context *sql, const expr *variable)
 {
     const char *const name = rf_quote(sql->task, variable->name);
-    return variable->read_as != NULL ? rf_format(sql->task, "%s %s", name, variable->read_as)
-                                     : name;
+    return variable->read_as != nullptr ? rf_format(sql->task, "%s %s", name, variable->read_as)
+                                        : name;
 }
 
 const char *read_items(context *sql, expr_list variables)
 {
-    name_list items = {0};
+    name_list items = {};
     for (size_t i = 0; i < variables.count; i++)
         APPEND(sql, items, read_item(sql, variables.items[i]));
     return join_names(sql, items, ", ");

@@ -6,7 +6,7 @@
 
 /* One for each distinct path, so that queries can share a pass. */
 typedef struct source {
-    const char *path; /* NULL for the command line's inputs */
+    const char *path; /* nullptr for the command line's inputs */
     rf_input *input;
     rf_schema columns;
     double expected_rows; /* 0 until estimated */
@@ -20,7 +20,7 @@ leaf *open_files(context *sql, const char *path);
 /* Adds a column that the first rows did not show, or fails as the reader does on an unknown one. */
 expr *find_late_column(context *sql, leaf *files, const char *name);
 
-/* The name of a column of arrays, which has no variable, or NULL. */
+/* The name of a column of arrays, which has no variable, or nullptr. */
 const char *array_column(const leaf *files);
 
 /* For a column of text, a variable that reads it as "number" or "time", so that the reader names

@@ -15,9 +15,9 @@ static const char *read_script(rf_task *task, const char *path)
 {
     char *const text = rf_alloc(task, MAX_SCRIPT_BYTES + 1);
     FILE *const file = fopen(path, "r");
-    const size_t size = file != NULL ? fread(text, 1, MAX_SCRIPT_BYTES + 1, file) : 0;
-    const int error = file == NULL || ferror(file) ? errno : 0;
-    if (file != NULL)
+    const size_t size = file != nullptr ? fread(text, 1, MAX_SCRIPT_BYTES + 1, file) : 0;
+    const int error = file == nullptr || ferror(file) ? errno : 0;
+    if (file != nullptr)
         fclose(file);
     if (error != 0)
         rf_fail(task, "cannot read %s: %s", path, strerror(error));
@@ -32,13 +32,13 @@ static context *open_script(rf_task *task)
 {
     const char *const text = rf_option_text(task, "query");
     const char *const path = rf_option_text(task, "file");
-    if ((text == NULL) == (path == NULL))
+    if ((text == nullptr) == (path == nullptr))
         rf_fail_usage(task, "sql takes either a query or --file, as in: rankfold run sql \"SELECT "
                             "count(*) FROM 'data.csv'\"");
     context *const sql = rf_alloc(task, sizeof *sql);
     sql->task = task;
-    sql->script = text != NULL ? text : read_script(task, path);
-    sql->origin = text != NULL ? "query" : path;
+    sql->script = text != nullptr ? text : read_script(task, path);
+    sql->origin = text != nullptr ? "query" : path;
     return sql;
 }
 

@@ -31,36 +31,36 @@ static const char *field_for(declaration *out, size_t first, expr *value)
 static const char *declare_fields(const declaration *out, size_t first, size_t end)
 {
     return first == end
-               ? NULL
+               ? nullptr
                : rf_declare(out->sql->task, (rf_schema){end - first, out->fields.items + first});
 }
 
 static const char *declare_aggregates(declaration *out, const table *target)
 {
     context *const sql = out->sql;
-    name_list items = {0};
+    name_list items = {};
     for (size_t i = 0; i < target->aggregates.count; i++) {
         const aggregate *const wanted = &target->aggregates.items[i];
-        name_list arguments = {0};
+        name_list arguments = {};
         for (size_t a = 0; a < wanted->arguments.count; a++)
             APPEND(sql, arguments,
                    field_for(out, target->values.count, wanted->arguments.items[a]));
-        if (wanted->fraction != NULL)
+        if (wanted->fraction != nullptr)
             APPEND(sql, arguments, describe(sql, wanted->fraction));
         APPEND(sql, items,
                rf_format(sql->task, "%s(%s) as %s", wanted->function,
                          join_names(sql, arguments, ", "),
                          rf_quote(sql->task, claim_name(sql, &out->names, wanted->result->name))));
     }
-    return items.count > 0 ? join_names(sql, items, ", ") : NULL;
+    return items.count > 0 ? join_names(sql, items, ", ") : nullptr;
 }
 
 static bool arrives_in_order(const flow *rows)
 {
     bool keys_unique = true;
     for (size_t i = 0; i < rows->steps.count; i++)
-        if (rows->steps.items[i].right != NULL)
-            keys_unique &= rf_lookup_chain(rows->steps.items[i].lookup) == NULL;
+        if (rows->steps.items[i].right != nullptr)
+            keys_unique &= rf_lookup_chain(rows->steps.items[i].lookup) == nullptr;
     return rows->arrives == ORDER_KEPT ||
            (rows->arrives == ORDER_KEPT_IF_KEYS_UNIQUE && keys_unique);
 }
@@ -68,8 +68,8 @@ static bool arrives_in_order(const flow *rows)
 static const char *declare_order(declaration *out, const table *target)
 {
     context *const sql = out->sql;
-    name_list items = {0};
-    expr_list sorted = {0};
+    name_list items = {};
+    expr_list sorted = {};
     for (size_t i = 0; i < target->order.count; i++) {
         const sort_key key = target->order.items[i];
         if (key.value->kind != EXPR_CONSTANT && add_once(sql, &sorted, key.value) == items.count)
@@ -79,7 +79,7 @@ static const char *declare_order(declaration *out, const table *target)
     }
     for (size_t i = 0; i < target->rows.order.count; i++)
         APPEND(sql, items, field_for(out, 0, target->rows.order.items[i]));
-    return items.count > 0 ? join_names(sql, items, ", ") : NULL;
+    return items.count > 0 ? join_names(sql, items, ", ") : nullptr;
 }
 
 static rf_table declare_table(context *sql, const table *target, expr_list *emitted)
@@ -106,7 +106,7 @@ typedef struct {
 
 static size_t column_for(context *sql, reading *reads, expr *variable)
 {
-    for (size_t i = 0; i < reads->from_star && variable->read_as == NULL; i++)
+    for (size_t i = 0; i < reads->from_star && variable->read_as == nullptr; i++)
         if (strcmp(variable->source->columns.fields[i].name, variable->name) == 0)
             return i;
     const char *const item = read_item(sql, variable);
@@ -122,7 +122,7 @@ static bool reads_every_column(context *sql, const table *target)
 {
     const leaf *const files = target->rows.files;
     const expr_list used = variables_from(sql, target, 0);
-    bool every = files != NULL && files->every_column;
+    bool every = files != nullptr && files->every_column;
     for (size_t i = 0; every && i < files->columns.count; i++)
         every = index_of(used, files->columns.items[i]) != NOT_FOUND;
     return every;
@@ -137,14 +137,14 @@ static void connect_inputs(context *sql, pipeline *line, const table *target, re
         size_t column = NOT_FOUND;
         if (variable == rows->position)
             line->position = variable;
-        else if (rows->files == NULL)
+        else if (rows->files == nullptr)
             column = index_of(rows->data->columns, variable);
         else if (variable == rows->files->filename)
             line->filename = variable;
         else if (variable->leaf == rows->files)
             column = column_for(sql, reads, variable);
         const table *const right = rows->shuffled.right;
-        if (right != NULL && index_of(right->columns, variable) != NOT_FOUND)
+        if (right != nullptr && index_of(right->columns, variable) != NOT_FOUND)
             column = rf_data_schema(rows->data->data).count + index_of(right->columns, variable);
         if (column != NOT_FOUND)
             APPEND(sql, line->inputs, (input_column){variable, column});
@@ -155,25 +155,25 @@ static void broadcast_sides(rf_task *task, flow *rows)
 {
     for (size_t i = 0; i < rows->steps.count; i++) {
         step *const join = &rows->steps.items[i];
-        if (join->right == NULL)
+        if (join->right == nullptr)
             continue;
         join->gathered = rf_gather(task, join->right->data);
         join->lookup = rf_lookup_create(task, join->gathered, join->keys.count);
     }
     if (arrives_in_order(rows))
-        rows->order = (expr_list){0};
+        rows->order = (expr_list){};
 }
 
 /* Each table has one reader. */
 static void release_inputs(rf_task *task, const flow *rows)
 {
-    if (rows->data != NULL)
+    if (rows->data != nullptr)
         rf_release(task, rows->data->data);
-    if (rows->shuffled.right != NULL)
+    if (rows->shuffled.right != nullptr)
         rf_release(task, rows->shuffled.right->data);
     for (size_t i = 0; i < rows->steps.count; i++) {
         const step *const join = &rows->steps.items[i];
-        if (join->right == NULL)
+        if (join->right == nullptr)
             continue;
         rf_lookup_release(task, join->lookup);
         rf_release(task, join->right->data);
@@ -182,9 +182,10 @@ static void release_inputs(rf_task *task, const flow *rows)
 
 static void set_source(context *sql, rf_stage *stage, const flow *rows, const reading *reads)
 {
-    if (rows->files != NULL) {
+    if (rows->files != nullptr) {
         const source *const files = rows->files->source;
-        stage->name = rf_format(sql->task, "read %s", files->path != NULL ? files->path : "input");
+        stage->name =
+            rf_format(sql->task, "read %s", files->path != nullptr ? files->path : "input");
         stage->input = files->input;
         stage->reads = rf_format(sql->task, "%s%s%s", reads->from_star > 0 ? "*" : "",
                                  reads->from_star > 0 && reads->items.count > 0 ? ", " : "",
@@ -194,7 +195,7 @@ static void set_source(context *sql, rf_stage *stage, const flow *rows, const re
     stage->name = rf_format(sql->task, "read #%zu", rows->data->number);
     stage->data = rows->data->data;
     const step *const shuffled = &rows->shuffled;
-    if (shuffled->right != NULL) {
+    if (shuffled->right != nullptr) {
         rf_join *const join = NEW(sql, rf_join);
         *join = (rf_join){shuffled->right->data, shuffled->keys.count, shuffled->outer};
         stage->name =
@@ -205,7 +206,7 @@ static void set_source(context *sql, rf_stage *stage, const flow *rows, const re
 
 static void run_pass(context *sql, table_list targets)
 {
-    reading reads = {0};
+    reading reads = {};
     for (size_t i = 0; i < targets.count; i++)
         if (reads_every_column(sql, targets.items[i]))
             reads.from_star = targets.items[i]->rows.files->source->columns.count;
@@ -249,14 +250,14 @@ static rf_data *select_columns(context *sql, const table *from, expr_list wanted
 
 static rf_data *concatenate(context *sql, const table *target)
 {
-    rf_data *whole = NULL;
+    rf_data *whole = nullptr;
     for (size_t i = 0; i < target->parts.count; i++) {
         const table *const part = target->parts.items[i];
-        name_list names = {0};
+        name_list names = {};
         for (size_t c = 0; c < part->columns.count; c++)
             claim_name(sql, &names, part->columns.items[c]->name);
         rf_data *const rows = select_columns(sql, part, part->columns, names);
-        whole = whole == NULL ? rows : rf_concat(sql->task, whole, rows);
+        whole = whole == nullptr ? rows : rf_concat(sql->task, whole, rows);
     }
     return whole;
 }
@@ -268,9 +269,8 @@ static rf_data *one_row(rf_task *task)
     return rf_keep(task, "zero int", &(rf_batch){1, 1, &column});
 }
 
-static void run_stage(plan *all, table_list stage, void *state)
+static void run_stage(plan *all, table_list stage, void *)
 {
-    (void)state;
     table *const first = stage.items[0];
     if (first->kind == TABLE_ONE_ROW)
         first->data = one_row(all->sql->task);
@@ -282,10 +282,10 @@ static void run_stage(plan *all, table_list stage, void *state)
 
 void run_plan(plan *all)
 {
-    schedule(all, run_stage, NULL);
+    schedule(all, run_stage, nullptr);
     for (size_t i = 0; i < all->tables.count; i++) {
         const table *const result = all->tables.items[i];
-        if (result->name != NULL)
+        if (result->name != nullptr)
             rf_publish(all->sql->task, result->name,
                        select_columns(all->sql, result, result->shown, result->names));
     }

@@ -58,7 +58,7 @@ static bool has_at(rf_text text, size_t offset, rf_text wanted)
 static int64_t position_of(rf_text text, rf_text wanted)
 {
     const char *const found = find(text, wanted);
-    return found == NULL ? 0 : 1 + length_of(between(text.data, found));
+    return found == nullptr ? 0 : 1 + length_of(between(text.data, found));
 }
 
 static int64_t clamp(int64_t count)
@@ -86,7 +86,7 @@ static rf_text replace(const call *c, rf_text text, rf_text old, rf_text new)
 {
     size_t count = 0;
     const char *const end = end_of(text);
-    for (const char *at = find(text, old); old.size > 0 && at != NULL;
+    for (const char *at = find(text, old); old.size > 0 && at != nullptr;
          at = find(between(at + old.size, end), old))
         count++;
     if (count == 0)
@@ -109,15 +109,15 @@ static rf_text split_part(rf_text text, rf_text separator, int64_t index)
         return substring(text, index, 1);
     if (index < 0) {
         index += 2;
-        for (const char *at = find(text, separator); at != NULL;
+        for (const char *at = find(text, separator); at != nullptr;
              at = find(between(at + separator.size, end), separator))
             index++;
     }
     for (; index > 0; index--) {
         const char *const at = find(text, separator);
         if (index == 1)
-            return between(text.data, at != NULL ? at : end);
-        if (at == NULL)
+            return between(text.data, at != nullptr ? at : end);
+        if (at == nullptr)
             break;
         text = between(at + separator.size, end);
     }
@@ -153,7 +153,7 @@ static utf8proc_ssize_t decode(rf_text text, utf8proc_int32_t *code)
 static bool is_unwanted(rf_text character, rf_text unwanted)
 {
     if (!rf_missing(unwanted))
-        return find(unwanted, character) != NULL;
+        return find(unwanted, character) != nullptr;
     utf8proc_int32_t code;
     return decode(character, &code) > 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_ZS;
 }
@@ -200,7 +200,7 @@ KERNEL1(text_upper, rf_text, rf_text, change_case(c, a, true))
 KERNEL1(trim_spaces, rf_text, rf_text, trim(c, a, RF_MISSING_TEXT))
 KERNEL2(trim_characters, rf_text, rf_text, rf_text, trim(c, a, b))
 KERNEL2(text_concat, rf_text, rf_text, rf_text, concatenate(c, a, b))
-KERNEL2(text_contains, int64_t, rf_text, rf_text, find(a, b) != NULL)
+KERNEL2(text_contains, int64_t, rf_text, rf_text, find(a, b) != nullptr)
 KERNEL2(text_starts, int64_t, rf_text, rf_text, has_at(a, 0, b))
 KERNEL2(text_ends, int64_t, rf_text, rf_text, has_at(a, a.size - b.size, b))
 KERNEL2(text_position, int64_t, rf_text, rf_text, position_of(a, b))
@@ -213,13 +213,12 @@ KERNEL3(text_split_part, rf_text, rf_text, rf_text, int64_t, split_part(a, b, d)
 KERNEL3(text_pad, rf_text, rf_text, int64_t, rf_text, pad(c, row, a, b, d))
 
 /* Unlike ||, concat skips NULL. */
-static expr *build_concat(context *sql, const function *self, place at, expr_list arguments)
+static expr *build_concat(context *sql, const function *, place at, expr_list arguments)
 {
-    (void)self;
-    expr *joined = NULL;
+    expr *joined = nullptr;
     for (size_t i = 0; i < arguments.count; i++) {
         expr *const part = CALL(sql, at, "coalesce", arguments.items[i], make_text(sql, ""));
-        joined = joined == NULL ? part : CALL(sql, at, "||", joined, part);
+        joined = joined == nullptr ? part : CALL(sql, at, "||", joined, part);
     }
     return joined;
 }
@@ -249,5 +248,5 @@ const function TEXT_FUNCTIONS[] = {
     {"substring", "tii", TYPE_TEXT, .run = text_substring},
     {"replace", "ttt", TYPE_TEXT, .run = text_replace},
     {"split_part", "tti", TYPE_TEXT, .run = text_split_part},
-    {0},
+    {},
 };

@@ -37,7 +37,7 @@ void buffer_vprintf(buffer *bytes, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    const int size = vsnprintf(NULL, 0, format, again);
+    const int size = vsnprintf(nullptr, 0, format, again);
     va_end(again);
     if (size > 0)
         vsnprintf(buffer_extend(bytes, (size_t)size), (size_t)size + 1, format, arguments);
@@ -86,7 +86,7 @@ const char *buffer_string(buffer *bytes)
 void buffer_free(buffer *bytes)
 {
     free(bytes->data);
-    *bytes = (buffer){0};
+    *bytes = (buffer){};
 }
 
 static const char *take(unpacker *from, size_t size)
@@ -94,7 +94,7 @@ static const char *take(unpacker *from, size_t size)
     if (size > from->left) {
         from->overrun = true;
         from->left = 0;
-        return NULL;
+        return nullptr;
     }
     if (size == 0)
         return "";
@@ -106,7 +106,7 @@ static const char *take(unpacker *from, size_t size)
 void take_bytes(unpacker *from, void *data, size_t size)
 {
     const char *const bytes = take(from, size);
-    if (bytes != NULL)
+    if (bytes != nullptr)
         memcpy(data, bytes, size);
     else
         memset(data, 0, size);
@@ -123,7 +123,7 @@ rf_text take_sized(unpacker *from)
 {
     const size_t size = take_u64(from);
     const char *const bytes = take(from, size);
-    return bytes != NULL ? (rf_text){bytes, size} : (rf_text){"", 0};
+    return bytes != nullptr ? (rf_text){bytes, size} : (rf_text){"", 0};
 }
 
 const char *take_string(unpacker *from)

@@ -5,7 +5,7 @@
 #include <rankfold.h>
 #include <stdarg.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored formats are little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored formats are little-endian");
 
 /* Starts as zeros. RF_PADDING bytes can be read and written past its capacity. */
 typedef struct {
@@ -19,7 +19,7 @@ void buffer_grow(buffer *bytes, size_t more);
 /* Room for `more` bytes at the end, which the caller fills and adds to `size`. */
 static inline char *buffer_reserve(buffer *bytes, size_t more)
 {
-    if (bytes->data == NULL || bytes->capacity - bytes->size < more)
+    if (bytes->data == nullptr || bytes->capacity - bytes->size < more)
         buffer_grow(bytes, more);
     return bytes->data + bytes->size;
 }

@@ -93,7 +93,7 @@ rf_value column_value(const rf_column *column, size_t row)
 
 rf_value missing_value(rf_type type)
 {
-    rf_value value = {.type = type, .sparse = {0}};
+    rf_value value = {.type = type, .sparse = {}};
     if (type == RF_INT || type == RF_TIME)
         value.integer = RF_MISSING_INT;
     else if (type == RF_REAL)
@@ -118,7 +118,7 @@ void builder_free(batch_builder *builder)
         free(builder_values(builder, i));
     free(builder->columns);
     arena_free(&builder->contents);
-    *builder = (batch_builder){0};
+    *builder = (batch_builder){};
 }
 
 void builder_clear(batch_builder *builder)
@@ -142,7 +142,7 @@ void builder_reserve(batch_builder *builder, size_t more)
 static rf_sparse copy_sparse(arena *pool, rf_sparse row)
 {
     if (row.size == 0)
-        return (rf_sparse){0};
+        return (rf_sparse){};
     double *const values = arena_alloc(pool, row.size * (sizeof(double) + sizeof(uint32_t)));
     memcpy(values, row.values, row.size * sizeof(double));
     return (rf_sparse){memcpy(values + row.size, row.indexes, row.size * sizeof(uint32_t)), values,
@@ -186,7 +186,7 @@ static void copy_texts(arena *pool, rf_text *texts, size_t rows, bool padded)
     char *next = arena_bytes(pool, total);
     for (size_t row = 0; row < rows; row++) {
         const rf_text text = texts[row];
-        if (text.data == NULL)
+        if (text.data == nullptr)
             continue;
         if (padded && text.size <= RF_PADDING)
             memcpy(next, text.data, RF_PADDING); /* a fixed size needs no call */

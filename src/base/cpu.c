@@ -1,6 +1,5 @@
 #include "base/cpu.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +21,7 @@ cpu_level cpu_chosen(void)
     static const char *const names[] = {"portable", "avx2", "avx512"};
     const char *const wanted = getenv("RANKFOLD_SCANNER");
     const cpu_level widest = cpu_widest();
-    for (cpu_level level = CPU_PORTABLE; wanted != NULL && level < widest; level++)
+    for (cpu_level level = CPU_PORTABLE; wanted != nullptr && level < widest; level++)
         if (strcmp(wanted, names[level]) == 0)
             return level;
     return widest;

@@ -12,7 +12,7 @@ enum { LONGEST_VECTOR = 1 << 24 };
 
 declaration declaration_start(const char *member, const char *text, arena *pool)
 {
-    text = text != NULL ? text : "";
+    text = text != nullptr ? text : "";
     return (declaration){member, text, text, pool};
 }
 
@@ -57,7 +57,7 @@ bool take_keyword(declaration *list, const char *word)
 
 bool take_number(declaration *list, double *number)
 {
-    char *end = NULL;
+    char *end = nullptr;
     *number = strtod(list->next, &end);
     const bool found = end != list->next;
     list->next = end;
@@ -84,10 +84,10 @@ static const char *take_quoted_name(declaration *list)
 {
     const char *const start = token(list) + 1;
     const char *end = start;
-    while ((end = strchr(end, '"')) != NULL && end[1] == '"')
+    while ((end = strchr(end, '"')) != nullptr && end[1] == '"')
         end += 2;
-    if (end == NULL)
-        return NULL;
+    if (end == nullptr)
+        return nullptr;
     char *const name = arena_bytes(list->pool, (size_t)(end - start) + 1);
     char *out = name;
     for (const char *at = start; at < end; at += *at == '"' ? 2 : 1)
@@ -104,7 +104,7 @@ const char *take_name(declaration *list)
         return take_quoted_name(list);
     const size_t size = strcspn(start, WORD_ENDS);
     list->next = start + size;
-    return size > 0 ? arena_string(list->pool, start, size) : NULL;
+    return size > 0 ? arena_string(list->pool, start, size) : nullptr;
 }
 
 bool declaration_expected(const declaration *list, const char *what)
@@ -121,7 +121,7 @@ bool parse_columns(const char *member, const char *text, arena *pool, rf_schema 
     *schema = (rf_schema){0, fields};
     while (declaration_has_item(&list)) {
         rf_field *const field = &fields[schema->count++];
-        if ((field->name = take_name(&list)) == NULL)
+        if ((field->name = take_name(&list)) == nullptr)
             return declaration_expected(&list, "a column's name");
         if (!take_type(&list, field))
             return declaration_expected(&list,
@@ -146,7 +146,7 @@ const char *quote_name(arena *pool, const char *name)
 
 const char *declare_columns(arena *pool, rf_schema schema)
 {
-    buffer text = {0};
+    buffer text = {};
     for (size_t i = 0; i < schema.count; i++) {
         const rf_field *const field = &schema.fields[i];
         buffer_printf(&text, "%s%s %s", i > 0 ? ", " : "", quote_name(pool, field->name),

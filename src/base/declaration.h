@@ -11,7 +11,7 @@ typedef struct {
     arena *pool;
 } declaration;
 
-/* NULL text is an empty list. */
+/* nullptr text is an empty list. */
 declaration declaration_start(const char *member, const char *text, arena *pool);
 
 /* The most items that the list can hold. */

@@ -16,10 +16,10 @@ static inline void digest_number(uint64_t *digest, uint64_t number)
     digest_bytes(digest, &number, sizeof number);
 }
 
-/* NULL differs from any text. */
+/* nullptr differs from any text. */
 static inline void digest_string(uint64_t *digest, const char *text)
 {
-    digest_bytes(digest, text, text != NULL ? strlen(text) + 1 : 0);
+    digest_bytes(digest, text, text != nullptr ? strlen(text) + 1 : 0);
 }
 
 #endif

@@ -59,7 +59,7 @@ bool fail_errno(const char *format, ...)
 
 bool error_prefix(const char *format, ...)
 {
-    buffer message = {0};
+    buffer message = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&message, format, arguments);
@@ -93,13 +93,13 @@ void error_clear(void)
 
 void tell_user(const char *format, ...)
 {
-    buffer raw = {0};
+    buffer raw = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&raw, format, arguments);
     va_end(arguments);
 
-    buffer shown = {0};
+    buffer shown = {};
     buffer_put_visible(&shown, (rf_text){raw.data, raw.size}, true);
     fprintf(stderr, "rankfold: %s\n", buffer_string(&shown));
     buffer_free(&shown);

@@ -1,7 +1,7 @@
 /*
  * The process's first failure. A function that can fail records why with fail() and returns false
- * or NULL; its callers only pass that on. comm_agree() shares the failure, and the command prints
- * it.
+ * or nullptr; its callers only pass that on. comm_agree() shares the failure, and the command
+ * prints it.
  */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H

@@ -20,7 +20,7 @@ void out_of_memory(void)
 
 static void *checked(void *memory)
 {
-    if (memory == NULL)
+    if (memory == nullptr)
         out_of_memory();
     return memory;
 }
@@ -47,18 +47,18 @@ char *xstrdup(const char *text)
 
 char *xasprintf(const char *format, ...)
 {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     const int size = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(size < 0 ? NULL : text);
+    return checked(size < 0 ? nullptr : text);
 }
 
 void *array_grow(void *array, size_t count, size_t element_size)
 {
     /* The capacity is implicit: the array is full whenever its count is a power of two. */
-    if (array == NULL || (count & (count - 1)) == 0)
+    if (array == nullptr || (count & (count - 1)) == 0)
         array = xrealloc(array, MAX(2 * count, 1) * element_size);
     memset((char *)array + count * element_size, 0, element_size);
     return array;
@@ -89,7 +89,7 @@ void *arena_zeroed(arena *pool, size_t size)
 
 rf_text arena_text(arena *pool, rf_text text)
 {
-    if (text.data == NULL)
+    if (text.data == nullptr)
         return RF_MISSING_TEXT;
     return (rf_text){memcpy(arena_bytes(pool, text.size), text.data, text.size), text.size};
 }
@@ -105,9 +105,9 @@ char *arena_string(arena *pool, const char *text, size_t size)
 
 char *arena_vprintf(arena *pool, const char *format, va_list arguments)
 {
-    char *text = NULL;
+    char *text = nullptr;
     const int size = vasprintf(&text, format, arguments);
-    char *const copy = arena_string(pool, checked(size < 0 ? NULL : text), (size_t)size);
+    char *const copy = arena_string(pool, checked(size < 0 ? nullptr : text), (size_t)size);
     free(text);
     return copy;
 }
@@ -123,7 +123,7 @@ char *arena_printf(arena *pool, const char *format, ...)
 
 static void free_pages(struct arena_page *page)
 {
-    while (page != NULL) {
+    while (page != nullptr) {
         struct arena_page *const older = page->older;
         free(page);
         page = older;
@@ -133,15 +133,15 @@ static void free_pages(struct arena_page *page)
 void arena_reset(arena *pool)
 {
     struct arena_page *const newest = pool->pages;
-    if (newest == NULL)
+    if (newest == nullptr)
         return;
     free_pages(newest->older);
-    newest->older = NULL;
+    newest->older = nullptr;
     *pool = (arena){.pages = newest, .next = newest->bytes, .left = newest->size};
 }
 
 void arena_free(arena *pool)
 {
     free_pages(pool->pages);
-    *pool = (arena){0};
+    *pool = (arena){};
 }

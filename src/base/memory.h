@@ -17,7 +17,7 @@
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
 
-_Noreturn void out_of_memory(void);
+[[noreturn]] void out_of_memory(void);
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
@@ -42,7 +42,7 @@ void arena_add_page(arena *pool, size_t least);
 /* Not aligned. */
 static inline char *arena_bytes(arena *pool, size_t size)
 {
-    if (size > pool->left || pool->next == NULL)
+    if (size > pool->left || pool->next == nullptr)
         arena_add_page(pool, size);
     char *const bytes = pool->next;
     pool->next += size;

@@ -28,7 +28,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 const char *nearest_name(const char *name, const char *const *names, size_t count)
 {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
         const size_t distance = edit_distance(name, names[i]);

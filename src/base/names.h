@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* The closest of `names` by edit distance, ignoring case; NULL if none is close. */
+/* The closest of `names` by edit distance, ignoring case; nullptr if none is close. */
 const char *nearest_name(const char *name, const char *const *names, size_t count);
 
 #endif

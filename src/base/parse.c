@@ -2,6 +2,7 @@
 
 #include "base/bridge/from_chars.h"
 
+#include <stdckdint.h>
 #include <strings.h>
 
 enum { DATE_SIZE = 10, CLOCK_SIZE = 8, DAYS_BEFORE_1970 = 719468, DAYS_IN_400_YEARS = 146097 };
@@ -22,8 +23,8 @@ bool parse_int(rf_text text, int64_t *value)
         take_byte(&text, '+');
     int64_t size = 0;
     for (size_t i = 0; i < text.size; i++)
-        if (!is_digit(text.data[i]) || __builtin_mul_overflow(size, 10, &size) ||
-            __builtin_add_overflow(size, text.data[i] - '0', &size))
+        if (!is_digit(text.data[i]) || ckd_mul(&size, size, 10) ||
+            ckd_add(&size, size, text.data[i] - '0'))
             return false;
     *value = negative ? -size : size;
     return text.size > 0;
@@ -176,13 +177,13 @@ bool parse_iso_time(rf_text text, int64_t *microseconds)
 
 size_t parse_iso_times(const rf_text *texts, size_t count, int64_t *microseconds)
 {
-    const char *last_date = NULL; /* in a log or a series, the next is usually the same */
+    const char *last_date = nullptr; /* in a log or a series, the next is usually the same */
     int64_t day = 0;
     for (size_t i = 0; i < count; i++) {
         const rf_text text = texts[i];
         if (text.size < DATE_SIZE)
             return i;
-        const bool same_day = last_date != NULL && memcmp(text.data, last_date, DATE_SIZE) == 0;
+        const bool same_day = last_date != nullptr && memcmp(text.data, last_date, DATE_SIZE) == 0;
         if (!same_day && !parse_iso_day(text.data, &day))
             return i;
         last_date = text.data;

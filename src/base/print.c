@@ -71,7 +71,7 @@ static inline size_t print_fraction(uint64_t fraction, size_t places, char *text
     const uint64_t first = four_digits[upper / TEN_TO_THE_8];
     const uint64_t middle = spread_digits(upper % TEN_TO_THE_8);
     const uint64_t last = spread_digits(fraction % TEN_TO_THE_8);
-    char digits[2 * MOST_PLACES] = {0};
+    char digits[2 * MOST_PLACES] = {};
     put_digits(first, digits);
     put_digits(middle, digits + 4);
     put_digits(last, digits + 12);

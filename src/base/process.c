@@ -17,12 +17,12 @@ void strings_add(string_list *list, const char *text)
 {
     list->items = xrealloc(list->items, (list->count + 2) * sizeof *list->items);
     list->items[list->count++] = xstrdup(text);
-    list->items[list->count] = NULL;
+    list->items[list->count] = nullptr;
 }
 
 void strings_addf(string_list *list, const char *format, ...)
 {
-    buffer text = {0};
+    buffer text = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
@@ -33,7 +33,7 @@ void strings_addf(string_list *list, const char *format, ...)
 
 void strings_add_all(string_list *list, char *const *texts)
 {
-    for (; texts != NULL && *texts != NULL; texts++)
+    for (; texts != nullptr && *texts != nullptr; texts++)
         strings_add(list, *texts);
 }
 
@@ -42,14 +42,14 @@ void strings_free(string_list *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i]);
     free(list->items);
-    *list = (string_list){0};
+    *list = (string_list){};
 }
 
 void shell_put_word(buffer *line, const char *word)
 {
     bool plain = *word != '\0';
     for (const char *at = word; *at != '\0'; at++)
-        plain = plain && (isalnum((unsigned char)*at) || strchr("_-+=%@:,./", *at) != NULL);
+        plain = plain && (isalnum((unsigned char)*at) || strchr("_-+=%@:,./", *at) != nullptr);
     if (plain) {
         buffer_printf(line, "%s", word);
         return;
@@ -68,7 +68,7 @@ void shell_put_word(buffer *line, const char *word)
 
 void shell_put_words(buffer *line, char *const *words)
 {
-    for (; words != NULL && *words != NULL; words++) {
+    for (; words != nullptr && *words != nullptr; words++) {
         buffer_printf(line, " ");
         shell_put_word(line, *words);
     }
@@ -78,22 +78,22 @@ static char *absolute_if_runnable(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0)
-        return NULL;
+        return nullptr;
     /* Links stay as they are: compiler wrappers act on the name that they were called by. */
     char folder[PATH_MAX];
-    if (path[0] == '/' || getcwd(folder, sizeof folder) == NULL)
+    if (path[0] == '/' || getcwd(folder, sizeof folder) == nullptr)
         return xstrdup(path);
     return xasprintf("%s/%s", folder, path);
 }
 
 char *program_find(const char *name)
 {
-    if (strchr(name, '/') != NULL)
+    if (strchr(name, '/') != nullptr)
         return absolute_if_runnable(name);
     const char *const search = getenv("PATH");
-    char *const folders = xstrdup(search != NULL ? search : "/usr/bin:/bin");
-    char *found = NULL;
-    for (char *rest = folders; found == NULL && rest != NULL;) {
+    char *const folders = xstrdup(search != nullptr ? search : "/usr/bin:/bin");
+    char *found = nullptr;
+    for (char *rest = folders; found == nullptr && rest != nullptr;) {
         const char *const folder = strsep(&rest, ":");
         char *const path = xasprintf("%s/%s", *folder != '\0' ? folder : ".", name);
         found = absolute_if_runnable(path);
@@ -117,7 +117,7 @@ int process_status(int wait_status)
                                   : STATUS_SIGNALLED + WTERMSIG(wait_status);
 }
 
-static _Noreturn void become(char *const *words, process_options options, int input, int output)
+[[noreturn]] static void become(char *const *words, process_options options, int input, int output)
 {
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
@@ -125,14 +125,14 @@ static _Noreturn void become(char *const *words, process_options options, int in
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     /* A sanitizer preloaded for a plugin would fail the compiler for its leaks. */
     unsetenv("LD_PRELOAD");
-    if (options.folder == NULL || chdir(options.folder) == 0)
+    if (options.folder == nullptr || chdir(options.folder) == 0)
         execvp(words[0], words);
     _exit(STATUS_NOT_STARTED);
 }
 
 pid_t process_start(char *const *words, process_options options, int output)
 {
-    const char *const text = options.input != NULL ? options.input : "";
+    const char *const text = options.input != nullptr ? options.input : "";
     const int input = memory_file("input", text, strlen(text));
     if (input < 0)
         return -1;

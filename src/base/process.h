@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-/* Strings that the list owns, with NULL after the last. Starts as zeros. */
+/* Strings that the list owns, with nullptr after the last. Starts as zeros. */
 typedef struct {
     char **items;
     size_t count;
@@ -14,24 +14,25 @@ typedef struct {
 
 void strings_add(string_list *list, const char *text);
 void strings_addf(string_list *list, const char *format, ...) RF_PRINTF(2);
-void strings_add_all(string_list *list, char *const *texts); /* up to a NULL; or NULL for none */
+void strings_add_all(string_list *list,
+                     char *const *texts); /* up to a nullptr; or nullptr for none */
 void strings_free(string_list *list);
 
-#define STRINGS(...) ((char *const[]){__VA_ARGS__, NULL})
+#define STRINGS(...) ((char *const[]){__VA_ARGS__, nullptr})
 
 /* Appends text that bash reads as exactly this word, on one line. */
 void shell_put_word(buffer *line, const char *word);
 void shell_put_words(buffer *line, char *const *words); /* each after a space */
 
-/* The absolute path of a program, looked up as a shell would, or NULL. The caller frees it. */
+/* The absolute path of a program, looked up as a shell would, or nullptr. The caller frees it. */
 char *program_find(const char *name);
 
 /* The running program's absolute path. */
 const char *program_self(void);
 
 typedef struct {
-    const char *folder; /* to run it in, or NULL */
-    const char *input;  /* its standard input, or NULL for none */
+    const char *folder; /* to run it in, or nullptr */
+    const char *input;  /* its standard input, or nullptr for none */
     bool hide_errors;
 } process_options;
 

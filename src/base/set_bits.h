@@ -16,7 +16,7 @@ extern uint8_t set_bit_counts[256];
 /* Stores `first` plus the place of each set bit, lowest first. Returns the end. */
 static inline uint16_t *put_set_bits(uint16_t *to, uint64_t mask, size_t first)
 {
-    eight_places base = (eight_places){0} + (uint16_t)first;
+    eight_places base = (eight_places){} + (uint16_t)first;
     for (size_t shift = 0; shift < MASK_BITS; shift += 8, base += 8) {
         const uint8_t bits = (uint8_t)(mask >> shift);
         const eight_places places = set_bit_places[bits] + base;

@@ -66,7 +66,7 @@ int memory_file(const char *name, const void *data, size_t size)
 char *path_folder(const char *path)
 {
     const char *const slash = strrchr(path, '/');
-    if (slash == NULL)
+    if (slash == nullptr)
         return xstrdup(".");
     return xasprintf("%.*s", slash == path ? 1 : (int)(slash - path), path);
 }

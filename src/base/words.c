@@ -77,7 +77,7 @@ static size_t encode_lower(int32_t code, uint8_t *text)
 static size_t fold_uncached(word_splitter *splitter, uint8_t *text, uint8_t wanted)
 {
     int32_t code;
-    uint8_t lower[4] = {0};
+    uint8_t lower[4] = {};
     const size_t size = decode(text, sizeof lower, &code);
     const uint8_t traits = traits_of(code);
     const bool resized = encode_lower(code, lower) != size;
@@ -131,7 +131,7 @@ static void rewrite_resized(word_splitter *splitter, size_t count)
 {
     arena_reset(&splitter->resized_words);
     for (rf_text *word = splitter->words; word < splitter->words + count; word++) {
-        if (memchr(word->data, RESIZED_MARK, word->size) == NULL)
+        if (memchr(word->data, RESIZED_MARK, word->size) == nullptr)
             continue;
         const uint8_t *const source = splitter->source + (word->data - splitter->folded.data);
         char *const lower = arena_bytes(&splitter->resized_words, 2 * word->size);
@@ -286,7 +286,7 @@ word_splitter *words_create(void)
 
 void words_destroy(word_splitter *splitter)
 {
-    if (splitter == NULL)
+    if (splitter == nullptr)
         return;
     buffer_free(&splitter->folded);
     arena_free(&splitter->resized_words);
@@ -332,5 +332,5 @@ const rf_batch *words_next(word_splitter *splitter, rf_text *rest, bool letters_
         if (splitter->batch.rows > 0)
             return &splitter->batch;
     }
-    return NULL;
+    return nullptr;
 }

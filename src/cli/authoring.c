@@ -10,30 +10,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-static const char TEMPLATE[] =
-    "// Counts words. To link a library, add a line such as \"// rankfold: -lgsl\".\n"
-    "#include <rankfold.h>\n"
-    "\n"
-    "// Called on batches of records: here, one column of lines.\n"
-    "static void map(rf_task *task, const rf_batch *in)\n"
-    "{\n"
-    "    const rf_text *lines = rf_texts(in, 0);\n"
-    "    for (size_t row = 0; row < in->rows; row++) {\n"
-    "        rf_text rest = lines[row];\n"
-    "        for (const rf_batch *words; (words = rf_next_words(task, &rest, false)) != NULL;) {\n"
-    "            const rf_text *word = rf_texts(words, 0);\n"
-    "            for (size_t i = 0; i < words->rows; i++)\n"
-    "                rf_emit(task, word[i]);\n"
-    "        }\n"
-    "    }\n"
-    "}\n"
-    "\n"
-    "// For a table's columns, replace .record with .reads = \"name text, price real\".\n"
-    "RF_JOB(.summary = \"Count words\",\n"
-    "       .record = RF_LINES(1),\n"
-    "       .map = map,\n"
-    "       .key = \"word text\",\n"
-    "       .reduce = \"count() as count\");\n";
+static const char TEMPLATE[] = {
+#embed "new_plugin.c.in" suffix(, 0)
+};
 
 bool command_new(int count, char **arguments)
 {
@@ -46,7 +25,7 @@ bool command_new(int count, char **arguments)
         return fail_usage("usage: rankfold new NAME");
     char *const path = xasprintf("%s%s", arguments[1], has_suffix(arguments[1], ".c") ? "" : ".c");
     if (write_new_file(path, TEMPLATE, strlen(TEMPLATE))) {
-        buffer word = {0};
+        buffer word = {};
         shell_put_word(&word, path);
         tell_user("wrote %s; try `rankfold run %s FILE`", path, buffer_string(&word));
         buffer_free(&word);
@@ -61,8 +40,8 @@ bool command_new(int count, char **arguments)
 
 static void add_absolute(string_list *words, const char *flag, const char *path)
 {
-    char *const folder = getcwd(NULL, 0);
-    if (path[0] == '/' || folder == NULL)
+    char *const folder = getcwd(nullptr, 0);
+    if (path[0] == '/' || folder == nullptr)
         strings_addf(words, "%s%s", flag, path);
     else
         strings_addf(words, "%s%s/%s", flag, folder, path);
@@ -94,20 +73,20 @@ bool command_build(int count, char **arguments)
     const char *const source = arguments[1];
     char *const beside = xasprintf("%.*s.so", (int)(strlen(source) - strlen(".c")), source);
     const char *library = beside;
-    string_list extra = {0};
+    string_list extra = {};
     for (int i = 2; i < count; i++) {
         if (strcmp(arguments[i], "-o") == 0 && i + 1 < count)
             library = arguments[++i];
         else
             add_build_argument(&extra, arguments[i]);
     }
-    string_list target = {0};
+    string_list target = {};
     add_absolute(&target, "", library);
-    compilation plan = {0};
+    compilation plan = {};
     if (!has_suffix(library, ".so"))
         fail_usage("-o %s: a plugin's name ends in .so", library);
     else if (compilation_plan(&plan, source, extra.items))
-        compilation_run(&plan, target.items[0], NULL);
+        compilation_run(&plan, target.items[0], nullptr);
     compilation_free(&plan);
     strings_free(&target);
     strings_free(&extra);
@@ -129,8 +108,8 @@ bool command_jobs(int count, char **arguments)
         installed_fail_no_jobs();
     for (size_t i = 0; i < names.count && !failed(); i++) {
         plugin *const job = plugin_load(names.items[i]);
-        if (job != NULL)
-            printf("%-10s  %s\n", job->name, job->job->summary != NULL ? job->job->summary : "");
+        if (job != nullptr)
+            printf("%-10s  %s\n", job->name, job->job->summary != nullptr ? job->job->summary : "");
         plugin_unload(job);
     }
     strings_free(&names);

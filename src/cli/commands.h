@@ -2,8 +2,6 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-#include <stdbool.h>
-
 bool command_run(int count, char **arguments);
 bool command_submit(int count, char **arguments);
 bool command_new(int count, char **arguments);

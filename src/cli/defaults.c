@@ -17,7 +17,7 @@ enum { BUDGET_PERCENT = 70 };
 const char *request_output_file(const run_request *request)
 {
     const char *const path = request->config.output.path;
-    return path != NULL && strcmp(path, "-") != 0 ? path : NULL;
+    return path != nullptr && strcmp(path, "-") != 0 ? path : nullptr;
 }
 
 static bool is_writable_folder(const char *path)
@@ -40,12 +40,12 @@ static bool is_folder_on_disk(const char *path)
 static const char *default_scratch(run_request *request)
 {
     const char *temporary = getenv("TMPDIR");
-    if (temporary == NULL || !is_writable_folder(temporary))
+    if (temporary == nullptr || !is_writable_folder(temporary))
         temporary = "/tmp";
     if (is_folder_on_disk(temporary))
         return temporary;
     const char *const result = request_output_file(request);
-    char *const folder = path_folder(result != NULL ? result : "");
+    char *const folder = path_folder(result != nullptr ? result : "");
     const char *const beside = arena_printf(&request->texts, "%s", folder);
     free(folder);
     return is_folder_on_disk(beside) ? beside : temporary;
@@ -56,19 +56,19 @@ bool request_complete(run_request *request)
     run_config *const config = &request->config;
     if (config->memory == 0)
         config->memory = machine_memory() / 100 * BUDGET_PERCENT / (uint64_t)comm_host_size();
-    if (config->scratch == NULL)
+    if (config->scratch == nullptr)
         config->scratch = default_scratch(request);
     else if (!is_writable_folder(config->scratch))
         return fail_errno("--scratch %s", config->scratch);
 
-    if (config->incremental && config->checkpoint == NULL) {
-        if (request_output_file(request) == NULL)
+    if (config->incremental && config->checkpoint == nullptr) {
+        if (request_output_file(request) == nullptr)
             return fail_usage("%s keeps its state beside the output; give -o FILE, or --checkpoint "
                               "DIR",
                               config->watch > 0 ? "--watch" : "--incremental");
         config->checkpoint = arena_printf(&request->texts, "%s.ckpt", config->output.path);
     }
-    if (config->checkpoint_every >= 0 && config->checkpoint == NULL)
+    if (config->checkpoint_every >= 0 && config->checkpoint == nullptr)
         return fail_usage("--checkpoint-every needs --checkpoint DIR");
     return true;
 }
@@ -76,9 +76,9 @@ bool request_complete(run_request *request)
 bool request_check_files(const run_request *request)
 {
     const rf_option *const options = request->plugin->job->options;
-    for (size_t i = 0; options != NULL && options[i].name != NULL; i++) {
+    for (size_t i = 0; options != nullptr && options[i].name != nullptr; i++) {
         const char *const path = request->job_options[i];
-        if (options[i].type == RF_OPTION_FILE && path != NULL && access(path, R_OK) != 0)
+        if (options[i].type == RF_OPTION_FILE && path != nullptr && access(path, R_OK) != 0)
             return fail_errno("--%s %s", options[i].name, path);
     }
     return true;

@@ -18,19 +18,19 @@ static int code_of(const file_option *options, size_t index)
 static int take_options(int argc, char **argv, const file_option *options, size_t count)
 {
     struct option *const known = xcalloc(count + 2, sizeof *known);
-    buffer letters = {0};
+    buffer letters = {};
     buffer_printf(&letters, ":h");
     for (size_t i = 0; i < count; i++) {
         known[i] =
-            (struct option){options[i].name, options[i].has_argument, NULL, code_of(options, i)};
+            (struct option){options[i].name, options[i].has_argument, nullptr, code_of(options, i)};
         if (options[i].letter != 0)
             buffer_printf(&letters, "%c%s", options[i].letter, options[i].has_argument ? ":" : "");
     }
-    known[count] = (struct option){"help", no_argument, NULL, 'h'};
+    known[count] = (struct option){"help", no_argument, nullptr, 'h'};
 
     int code = 0;
     for (size_t found = 0; found < count;) {
-        code = getopt_long(argc, argv, buffer_string(&letters), known, NULL);
+        code = getopt_long(argc, argv, buffer_string(&letters), known, nullptr);
         for (found = 0; found < count && code != code_of(options, found);)
             found++;
         if (found < count)
@@ -55,5 +55,5 @@ const char *parse_file_command(int argc, char **argv, const file_option *options
         fail_usage("%s takes one HDF5 file; see `rankfold %s --help`", argv[0], argv[0]);
     else
         return argv[optind];
-    return NULL;
+    return nullptr;
 }

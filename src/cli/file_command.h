@@ -11,7 +11,7 @@ typedef struct {
     const char **value; /* set to the argument, or to "" for a flag */
 } file_option;
 
-/* Returns the file. NULL on failure, and after answering --help. */
+/* Returns the file. nullptr on failure, and after answering --help. */
 const char *parse_file_command(int argc, char **argv, const file_option *options, size_t count,
                                const char *help);
 

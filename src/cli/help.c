@@ -10,7 +10,7 @@ enum { OPTION_WIDTH = 28 };
 
 bool asks_for_help(const char *word)
 {
-    return word != NULL && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+    return word != nullptr && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
 }
 
 void print_overview(FILE *to)
@@ -55,37 +55,38 @@ void print_version(void)
 static void print_option(char letter, const char *name, const char *argument, const char *help)
 {
     int width = letter != 0 ? printf("  -%c, --%s", letter, name) : printf("  --%s", name);
-    if (argument != NULL)
+    if (argument != nullptr)
         width += printf(" %s", argument);
-    printf("%*s  %s", MAX(OPTION_WIDTH - width, 0), "", help != NULL ? help : "");
+    printf("%*s  %s", MAX(OPTION_WIDTH - width, 0), "", help != nullptr ? help : "");
 }
 
 static const char *argument_of(const rf_option *option)
 {
-    static const char *const by_type[] = {"TEXT", "N", "X", NULL, "FILE"};
-    if (option->argument != NULL && option->type != RF_OPTION_FLAG)
+    static const char *const by_type[] = {"TEXT", "N", "X", nullptr, "FILE"};
+    if (option->argument != nullptr && option->type != RF_OPTION_FLAG)
         return option->argument;
-    return option->type < COUNT_OF(by_type) ? by_type[option->type] : NULL;
+    return option->type < COUNT_OF(by_type) ? by_type[option->type] : nullptr;
 }
 
 static void print_job_help(const char *name, const rf_job *job)
 {
     printf("Usage: rankfold run %s", name);
-    for (const rf_option *option = job->options; option != NULL && option->name != NULL; option++) {
+    for (const rf_option *option = job->options; option != nullptr && option->name != nullptr;
+         option++) {
         if (option->positional)
             printf(option->required ? " %s" : " [%s]", argument_of(option));
         else if (option->required && option->type != RF_OPTION_FLAG)
             printf(" --%s %s", option->name, argument_of(option));
     }
     printf(" [OPTION...] [INPUT...]\n");
-    if (job->summary != NULL)
+    if (job->summary != nullptr)
         printf("\n%s\n", job->summary);
-    if (job->options == NULL || job->options->name == NULL)
+    if (job->options == nullptr || job->options->name == nullptr)
         return;
     printf("\nThis job:\n");
-    for (const rf_option *option = job->options; option->name != NULL; option++) {
+    for (const rf_option *option = job->options; option->name != nullptr; option++) {
         print_option(0, option->name, argument_of(option), option->help);
-        if (option->fallback != NULL)
+        if (option->fallback != nullptr)
             printf(" (default: %s)", option->fallback);
         printf("\n");
     }
@@ -93,7 +94,7 @@ static void print_job_help(const char *name, const rf_job *job)
 
 void print_run_help(const run_request *request)
 {
-    if (request->job != NULL)
+    if (request->job != nullptr)
         print_job_help(request->job, request->plugin->job);
     else
         printf(
@@ -105,8 +106,8 @@ void print_run_help(const run_request *request)
             "Examples:\n"
             "  rankfold run wordcount --top 10 books/\n"
             "  mpirun -np 4 rankfold run stats --by Origin --of ArrDelay flights/ -o delay.h5\n");
-    for (const run_option *option = RUN_OPTIONS; option->name != NULL; option++) {
-        if (option->heading != NULL)
+    for (const run_option *option = RUN_OPTIONS; option->name != nullptr; option++) {
+        if (option->heading != nullptr)
             printf("\n%s:\n", option->heading);
         print_option(option->letter, option->name, option->argument, option->help);
         printf("\n");

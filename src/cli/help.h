@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-bool asks_for_help(const char *word); /* NULL does not */
+bool asks_for_help(const char *word); /* nullptr does not */
 
 void print_overview(FILE *to);
 void print_version(void);

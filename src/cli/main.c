@@ -23,7 +23,7 @@ static bool dispatch(int count, char **arguments)
             return COMMANDS[i].perform(count, arguments);
     }
     const char *const nearest = nearest_name(arguments[0], names, COUNT_OF(names));
-    if (nearest != NULL)
+    if (nearest != nullptr)
         return fail_usage("unknown command '%s'; did you mean %s?", arguments[0], nearest);
     return fail_usage("unknown command '%s'; a job starts with `rankfold run JOB`, and `rankfold "
                       "--help` lists the rest",
@@ -40,7 +40,7 @@ int main(int count, char **arguments)
     if (help && count == 2)
         print_overview(stdout);
     else if (help)
-        dispatch(2, (char *[]){arguments[2], "--help", NULL});
+        dispatch(2, (char *[]){arguments[2], "--help", nullptr});
     else if (strcmp(arguments[1], "--version") == 0)
         print_version();
     else

@@ -13,35 +13,37 @@ static rf_text whole(const char *value)
     return (rf_text){value, strlen(value)};
 }
 
-/* The index of a value among `names`, which ends with NULL. */
+/* The index of a value among `names`, which ends with nullptr. */
 static bool read_choice(const char *value, const char *const *names, int *index)
 {
-    buffer listed = {0};
-    for (*index = 0; names[*index] != NULL && strcasecmp(value, names[*index]) != 0; ++*index)
+    buffer listed = {};
+    for (*index = 0; names[*index] != nullptr && strcasecmp(value, names[*index]) != 0; ++*index)
         buffer_printf(&listed, "%s%s",
-                      *index == 0                 ? ""
-                      : names[*index + 1] != NULL ? ", "
-                                                  : " or ",
+                      *index == 0                    ? ""
+                      : names[*index + 1] != nullptr ? ", "
+                                                     : " or ",
                       names[*index]);
-    const bool found = names[*index] != NULL || fail_usage("it takes %s", buffer_string(&listed));
+    const bool found =
+        names[*index] != nullptr || fail_usage("it takes %s", buffer_string(&listed));
     buffer_free(&listed);
     return found;
 }
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 static bool read_size(const char *value, uint64_t *size)
 {
     static const char units[] = "KMGT";
     const size_t digits = strspn(value, "0123456789.");
     const char *unit = value + digits + strspn(value + digits, " ");
-    const char *const scale = *unit != '\0' ? strchr(units, toupper((unsigned char)*unit)) : NULL;
-    if (scale != NULL)
+    const char *const scale =
+        *unit != '\0' ? strchr(units, toupper((unsigned char)*unit)) : nullptr;
+    if (scale != nullptr)
         unit += tolower((unsigned char)unit[1]) == 'i' ? 2 : 1;
     double number = 0;
     const bool valid = parse_real((rf_text){value, digits}, &number) &&
                        (*unit == '\0' || strcasecmp(unit, "B") == 0);
-    number = ldexp(number, scale != NULL ? 10 * (int)(scale - units + 1) : 0);
+    number = ldexp(number, scale != nullptr ? 10 * (int)(scale - units + 1) : 0);
     if (!valid || number < 1 || number > 0x1p62)
         return fail_usage("it takes a size of 1 byte or more, such as 4096, 64K, 512M or 1.5G");
     *size = (uint64_t)number;
@@ -94,7 +96,7 @@ static bool set_delimiter(run_request *request, const char *value)
     else if (strcasecmp(value, "space") == 0)
         value = " ";
     request->config.reading.delimiter = value[0];
-    return (strlen(value) == 1 && isascii(value[0]) && strchr("\"\r\n", value[0]) == NULL) ||
+    return (strlen(value) == 1 && isascii(value[0]) && strchr("\"\r\n", value[0]) == nullptr) ||
            fail_usage("it takes 'tab', 'space', or one ASCII character other than a quote or a "
                       "line end");
 }
@@ -127,7 +129,7 @@ static bool add_type(run_request *request, const char *value)
 {
     static const rf_type types[] = {RF_INT, RF_REAL, RF_TEXT, RF_TIME};
     const char *const equals = strrchr(value, '=');
-    if (equals == NULL || equals == value)
+    if (equals == nullptr || equals == value)
         return fail_usage("it takes COLUMN=TYPE, such as zip=text");
     int index = 0;
     if (!read_choice(equals + 1, CHOICES("int", "real", "text", "time"), &index))
@@ -156,7 +158,7 @@ static bool set_watch(run_request *request, const char *value)
 
 static bool read_flag(const char *value, bool *flag)
 {
-    *flag = value != NULL;
+    *flag = value != nullptr;
     return true;
 }
 
@@ -187,36 +189,38 @@ SETTER(set_incremental, read_flag, config.incremental)
 const run_option RUN_OPTIONS[] = {
     {"output", 'o', "FILE", ".h5, .csv, .tsv, .jsonl or .txt; - is CSV on standard output",
      "Output", set_output},
-    {"overwrite", 0, NULL, "replace an existing output", NULL, set_overwrite},
-    {"compress", 0, NULL, "deflate the HDF5 datasets", NULL, set_compress},
-    {"narrow", 0, NULL, "store integers in the smallest type that holds them", NULL, set_narrow},
-    {"quiet", 'q', NULL, "no progress, no summary", NULL, set_quiet},
-    {"help", 'h', NULL, "show the options, and do nothing else", NULL, set_help},
+    {"overwrite", 0, nullptr, "replace an existing output", nullptr, set_overwrite},
+    {"compress", 0, nullptr, "deflate the HDF5 datasets", nullptr, set_compress},
+    {"narrow", 0, nullptr, "store integers in the smallest type that holds them", nullptr,
+     set_narrow},
+    {"quiet", 'q', nullptr, "no progress, no summary", nullptr, set_quiet},
+    {"help", 'h', nullptr, "show the options, and do nothing else", nullptr, set_help},
 
     {"format", 0, "FORMAT", "csv, jsonl, hdf5, libsvm or text", "Input, where a file does not say",
      set_format},
-    {"delimiter", 0, "CHAR", "a character, tab, or space for runs of blanks", NULL, set_delimiter},
-    {"decimal", 0, "CHAR", "the decimal mark: . or ,", NULL, set_decimal},
-    {"skip", 0, "N", "lines above the header", NULL, set_skip},
-    {"no-header", 0, NULL, "the columns are c1, c2, ...", NULL, set_no_header},
-    {"null", 0, "TEXT", "a cell that means missing; may be repeated", NULL, add_null},
-    {"encoding", 0, "NAME", "as for iconv: latin1, utf-16, ...", NULL, set_encoding},
-    {"date-format", 0, "FORMAT", "dmy, mdy, or as for strptime", NULL, set_date_format},
-    {"type", 0, "COL=TYPE", "int, real, text or time; may be repeated", NULL, add_type},
-    {"table", 0, "PATH", "the HDF5 group to read", NULL, set_table},
-    {"bad-rows", 0, "stop|skip", "skip lists them in the table bad_rows", NULL, set_bad_rows},
+    {"delimiter", 0, "CHAR", "a character, tab, or space for runs of blanks", nullptr,
+     set_delimiter},
+    {"decimal", 0, "CHAR", "the decimal mark: . or ,", nullptr, set_decimal},
+    {"skip", 0, "N", "lines above the header", nullptr, set_skip},
+    {"no-header", 0, nullptr, "the columns are c1, c2, ...", nullptr, set_no_header},
+    {"null", 0, "TEXT", "a cell that means missing; may be repeated", nullptr, add_null},
+    {"encoding", 0, "NAME", "as for iconv: latin1, utf-16, ...", nullptr, set_encoding},
+    {"date-format", 0, "FORMAT", "dmy, mdy, or as for strptime", nullptr, set_date_format},
+    {"type", 0, "COL=TYPE", "int, real, text or time; may be repeated", nullptr, add_type},
+    {"table", 0, "PATH", "the HDF5 group to read", nullptr, set_table},
+    {"bad-rows", 0, "stop|skip", "skip lists them in the table bad_rows", nullptr, set_bad_rows},
 
     {"ranks", 'n', "N|all", "ranks to start when there is no launcher", "Resources", set_ranks},
-    {"memory", 0, "SIZE", "a rank's budget (default: 70% of its share)", NULL, set_memory},
-    {"scratch", 0, "DIR", "where to spill (default: $TMPDIR)", NULL, set_scratch},
-    {"chunk-size", 0, "SIZE", "bytes of input to a map task", NULL, set_chunk_size},
-    {"reduce", 0, "HOW", "auto, tree or shuffle", NULL, set_reduce},
+    {"memory", 0, "SIZE", "a rank's budget (default: 70% of its share)", nullptr, set_memory},
+    {"scratch", 0, "DIR", "where to spill (default: $TMPDIR)", nullptr, set_scratch},
+    {"chunk-size", 0, "SIZE", "bytes of input to a map task", nullptr, set_chunk_size},
+    {"reduce", 0, "HOW", "auto, tree or shuffle", nullptr, set_reduce},
 
     {"checkpoint", 0, "DIR", "survive a kill: the same command resumes", "Checkpoints",
      set_checkpoint},
-    {"checkpoint-every", 0, "SECONDS", "time between saves", NULL, set_checkpoint_every},
-    {"incremental", 0, NULL, "keep the checkpoint, and fold in only new data", NULL,
+    {"checkpoint-every", 0, "SECONDS", "time between saves", nullptr, set_checkpoint_every},
+    {"incremental", 0, nullptr, "keep the checkpoint, and fold in only new data", nullptr,
      set_incremental},
-    {"watch", 0, "SECONDS", "the same, again and again as data arrives", NULL, set_watch},
-    {0},
+    {"watch", 0, "SECONDS", "the same, again and again as data arrives", nullptr, set_watch},
+    {},
 };

@@ -7,7 +7,7 @@
 typedef struct {
     const char *name;     /* without the dashes */
     char letter;          /* of the short form, or 0 */
-    const char *argument; /* NULL for a flag */
+    const char *argument; /* nullptr for a flag */
     const char *help;
     const char *heading; /* of the group that starts here, in --help */
     /* A failure's message says what the option takes; the caller names the option. */

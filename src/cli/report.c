@@ -24,11 +24,11 @@ static const char HELP[] =
 
 static bool is_earlier_report(const char *path)
 {
-    char start[sizeof PAGE_START] = {0};
+    char start[sizeof PAGE_START] = {};
     struct stat status;
     FILE *const file =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
-    if (file == NULL)
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "r") : nullptr;
+    if (file == nullptr)
         return false;
     const size_t size = fread(start, 1, sizeof start - 1, file);
     fclose(file);
@@ -49,7 +49,7 @@ static bool save_page(const buffer *page, const char *path, bool overwrite)
     if (strcmp(path, "-") == 0)
         return write_fully(STDOUT_FILENO, page->data, page->size, "standard output");
     staged_file *const file = staging_open(path, overwrite || is_earlier_report(path));
-    if (file == NULL)
+    if (file == nullptr)
         return false;
     const int descriptor = staging_begin(file);
     if (descriptor >= 0)
@@ -61,23 +61,23 @@ static bool save_page(const buffer *page, const char *path, bool overwrite)
 
 bool command_report(int argc, char **argv)
 {
-    const char *target = NULL;
-    const char *overwrite = NULL;
+    const char *target = nullptr;
+    const char *overwrite = nullptr;
     const file_option options[] = {{"output", 'o', true, &target},
                                    {"overwrite", 0, false, &overwrite}};
     const char *const path = parse_file_command(argc, argv, options, COUNT_OF(options), HELP);
-    if (path == NULL)
+    if (path == nullptr)
         return !failed();
-    if (target == NULL)
+    if (target == nullptr)
         return fail_usage("report needs -o PAGE.html");
     if (is_same_file(path, target))
         return fail("%s is the input, which is never overwritten", target);
 
     saved_run run;
-    buffer page = {0};
+    buffer page = {};
     if (saved_run_load(&run, path)) {
         put_page(&page, &run);
-        save_page(&page, target, overwrite != NULL);
+        save_page(&page, target, overwrite != nullptr);
     }
     buffer_free(&page);
     saved_run_free(&run);

@@ -2,8 +2,6 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include <stdbool.h>
-
 /* argv[0] is the command's name. It answers --help itself. */
 bool command_report(int argc, char **argv);
 

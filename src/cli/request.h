@@ -30,7 +30,7 @@ typedef struct {
 bool request_parse(run_request *request, char *const *words);
 void request_free(run_request *request);
 
-/* The output's path, or NULL if it goes to standard output. */
+/* The output's path, or nullptr if it goes to standard output. */
 const char *request_output_file(const run_request *request);
 
 /* Fills in the memory, scratch folder and checkpoint that were not given. */

@@ -31,10 +31,10 @@ static bool measure_work(const run_config *config, uint64_t *work)
 {
     if (config->input_count == 0)
         return run_check(config, work);
-    file_list inputs = {0};
-    const char *const own[] = {config->output.path, config->checkpoint, NULL};
+    file_list inputs = {};
+    const char *const own[] = {config->output.path, config->checkpoint, nullptr};
     for (size_t i = 0; i < config->input_count && !failed(); i++)
-        files_add(&inputs, config->inputs[i], own[0] != NULL ? own : own + 1);
+        files_add(&inputs, config->inputs[i], own[0] != nullptr ? own : own + 1);
     error_clear();
     for (size_t i = 0; i < inputs.count; i++)
         *work += inputs.files[i].size * weight_of(inputs.files[i].path);
@@ -68,19 +68,19 @@ static bool run_request_on(run_request *request, launcher_state launcher, char *
     if (launcher == LAUNCHER_NONE) {
         const int32_t ranks = choose_ranks(request);
         if (ranks != 1)
-            return ranks > 0 && launch_ranks(ranks, arguments, request->config.checkpoint != NULL);
+            return ranks > 0 &&
+                   launch_ranks(ranks, arguments, request->config.checkpoint != nullptr);
     } else if (request->ranks > 0 && request->ranks != comm_size() && comm_rank() == 0) {
         tell_user("-n %d is ignored: the launcher started %d", request->ranks, comm_size());
     }
-    if (comm_rank() == 0 && request->config.output.path != NULL &&
-        request_output_file(request) == NULL)
+    if (comm_rank() == 0 && request->config.output.path != nullptr &&
+        request_output_file(request) == nullptr)
         launch_take_output();
     return run_job(&request->config);
 }
 
-bool command_run(int count, char **arguments)
+bool command_run(int, char **arguments)
 {
-    (void)count;
     const launcher_state launcher = launch_join();
     run_request request;
     bool done = request_parse(&request, arguments + 1);

@@ -23,8 +23,8 @@ static const char HELP[] =
 
 static bool name_other_tables(const saved_table *shown)
 {
-    hdf5_table_list list = {0};
-    buffer names = {0};
+    hdf5_table_list list = {};
+    buffer names = {};
     size_t others = 0;
     const bool listed = hdf5_list_tables(shown->files.files[0].path, &list);
     for (const hdf5_table *table = list.tables; table < list.tables + list.count; table++)
@@ -42,14 +42,14 @@ static bool name_other_tables(const saved_table *shown)
 
 bool command_show(int argc, char **argv)
 {
-    const char *group = NULL;
-    const char *rows = NULL;
+    const char *group = nullptr;
+    const char *rows = nullptr;
     const file_option options[] = {{"table", 0, true, &group}, {"rows", 0, true, &rows}};
     const char *const path = parse_file_command(argc, argv, options, COUNT_OF(options), HELP);
-    if (path == NULL)
+    if (path == nullptr)
         return !failed();
     int64_t limit = TERMINAL_ROWS;
-    if (rows != NULL &&
+    if (rows != nullptr &&
         (!parse_int((rf_text){rows, strlen(rows)}, &limit) || limit < 0 || limit > MOST_ROWS))
         return fail_usage(
             "--rows takes a number up to %d; `rankfold run convert %s -o -` prints every row",
@@ -58,7 +58,7 @@ bool command_show(int argc, char **argv)
     saved_table saved;
     const bool shown = saved_open(&saved, path, group) &&
                        terminal_write(&saved.table, (uint64_t)limit) &&
-                       (group != NULL || name_other_tables(&saved));
+                       (group != nullptr || name_other_tables(&saved));
     saved_close(&saved);
     return shown;
 }

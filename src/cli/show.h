@@ -2,8 +2,6 @@
 #ifndef CLI_SHOW_H
 #define CLI_SHOW_H
 
-#include <stdbool.h>
-
 /* argv[0] is the command's name. It answers --help itself. */
 bool command_show(int argc, char **argv);
 

@@ -36,14 +36,14 @@ static void print_submit_help(void)
         "  rankfold submit --array 1990-1999 -n 8 -- flights 'flights/%%a.csv' -o 'year-%%a.h5'\n");
 }
 
-/* Reads up to the "--", and gives what follows it, or NULL. */
+/* Reads up to the "--", and gives what follows it, or nullptr. */
 static char **read_own_options(submission *job, char **words)
 {
     static const char launcher_is[] = "--launcher=";
-    for (; *words != NULL && strcmp(*words, "--") != 0; words++) {
+    for (; *words != nullptr && strcmp(*words, "--") != 0; words++) {
         if (strcmp(*words, "--dry-run") == 0)
             job->dry_run = true;
-        else if (strcmp(*words, "--launcher") == 0 && words[1] != NULL)
+        else if (strcmp(*words, "--launcher") == 0 && words[1] != nullptr)
             job->launcher = *++words;
         else if (strncmp(*words, launcher_is, strlen(launcher_is)) == 0)
             job->launcher = *words + strlen(launcher_is);
@@ -51,26 +51,26 @@ static char **read_own_options(submission *job, char **words)
             strings_add(&job->sbatch.words, *words);
     }
     batch_read_options(&job->sbatch);
-    if (*words == NULL)
+    if (*words == nullptr)
         fail_usage("submit needs -- before the job: " USAGE);
-    else if (job->launcher != NULL && strcmp(job->launcher, "mpirun") != 0 &&
+    else if (job->launcher != nullptr && strcmp(job->launcher, "mpirun") != 0 &&
              strcmp(job->launcher, "srun") != 0)
         fail_usage("--launcher '%s': it takes mpirun or srun", job->launcher);
-    return failed() ? NULL : words + 1;
+    return failed() ? nullptr : words + 1;
 }
 
 static bool describe_run(submission *job)
 {
     run_request *const request = &job->request;
     const char *const result = request_output_file(request);
-    if (result == NULL)
+    if (result == nullptr)
         return fail_usage("submit needs -o FILE after the job, to keep the result in");
-    if (request->config.checkpoint == NULL)
+    if (request->config.checkpoint == nullptr)
         request->config.checkpoint = arena_printf(&request->texts, "%s.ckpt", result);
-    if (job->sbatch.array != NULL &&
-        (strstr(result, "%a") == NULL || strstr(request->config.checkpoint, "%a") == NULL))
+    if (job->sbatch.array != nullptr &&
+        (strstr(result, "%a") == nullptr || strstr(request->config.checkpoint, "%a") == nullptr))
         return fail_usage("with --array, %s needs %%a in its name, or the tasks would share it",
-                          strstr(result, "%a") == NULL ? "-o" : "--checkpoint");
+                          strstr(result, "%a") == nullptr ? "-o" : "--checkpoint");
     job->run = (batch_run){.name = request->plugin->name,
                            .job = request->job,
                            .launcher = job->launcher,
@@ -84,11 +84,11 @@ static bool describe_run(submission *job)
 /* A path as the array's first task will see it. */
 static const char *for_first_task(submission *job, const char *path)
 {
-    if (job->sbatch.array == NULL)
+    if (job->sbatch.array == nullptr)
         return path;
     arena *const texts = &job->request.texts;
     char *const expanded =
-        batch_expand(path, arena_printf(texts, "%ld", strtol(job->sbatch.array, NULL, 10)));
+        batch_expand(path, arena_printf(texts, "%ld", strtol(job->sbatch.array, nullptr, 10)));
     const char *const kept = arena_printf(texts, "%s", expanded);
     free(expanded);
     return kept;
@@ -105,7 +105,7 @@ static bool check_run(submission *job)
     config->inputs = inputs;
     config->output.path = for_first_task(job, config->output.path);
     config->checkpoint = for_first_task(job, config->checkpoint);
-    config->scratch = NULL; /* it may exist only on the nodes */
+    config->scratch = nullptr; /* it may exist only on the nodes */
     if (!request_complete(request))
         return false;
 
@@ -113,7 +113,7 @@ static bool check_run(submission *job)
     writing.overwrite =
         writing.overwrite || (config->incremental && !access(config->checkpoint, F_OK));
     output *const target = output_open(&writing);
-    if (target == NULL)
+    if (target == nullptr)
         return false;
     output_close(target);
     uint64_t input_bytes = 0;
@@ -129,7 +129,7 @@ static bool take_snapshot(submission *job)
     char *const folder = arena_printf(&request->texts, "%s%s/.rankfold-job-XXXXXX",
                                       beside[0] == '-' ? "./" : "", beside);
     free(beside);
-    if (mkdtemp(folder) == NULL)
+    if (mkdtemp(folder) == nullptr)
         return fail_errno("cannot keep a copy of the job in %s", folder);
     job->run.snapshot = folder;
     job->run.job = arena_printf(&request->texts, "%s/%s.so", folder, request->plugin->name);
@@ -141,18 +141,18 @@ static bool take_snapshot(submission *job)
 static bool queue(submission *job)
 {
     char *const sbatch = program_find("sbatch");
-    if (sbatch == NULL)
+    if (sbatch == nullptr)
         return fail("sbatch was not found; submit from a Slurm cluster's login node, or use "
                     "`rankfold run` here");
     free(sbatch);
     bool queued = false;
     if (take_snapshot(job)) {
-        buffer script = {0};
+        buffer script = {};
         batch_write_script(&job->sbatch, &job->run, &script);
         batch_submit(&job->sbatch, buffer_string(&script), &queued);
         buffer_free(&script);
     }
-    if (!queued && job->run.snapshot != NULL) {
+    if (!queued && job->run.snapshot != nullptr) {
         unlink(job->run.job);
         rmdir(job->run.snapshot);
     }
@@ -161,7 +161,7 @@ static bool queue(submission *job)
 
 static bool print_script(const submission *job)
 {
-    buffer script = {0};
+    buffer script = {};
     batch_write_script(&job->sbatch, &job->run, &script);
     fputs(buffer_string(&script), stdout);
     buffer_free(&script);
@@ -174,9 +174,9 @@ bool command_submit(int count, char **arguments)
         print_submit_help();
         return true;
     }
-    submission job = {0};
+    submission job = {};
     char **const run_words = read_own_options(&job, arguments + 1);
-    bool done = run_words != NULL && request_parse(&job.request, run_words);
+    bool done = run_words != nullptr && request_parse(&job.request, run_words);
     if (done && job.request.help)
         print_run_help(&job.request);
     else if (done)

@@ -99,9 +99,9 @@ static void start_server(void)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&server, NULL, serve, NULL) != 0)
+    if (pthread_create(&server, nullptr, serve, nullptr) != 0)
         comm_abort(1);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void board_open(void)
@@ -127,7 +127,7 @@ void board_close(void)
     if (is_remote)
         ask(0, true);
     if (serves())
-        pthread_join(server, NULL);
+        pthread_join(server, nullptr);
     if (comm_size() > 1)
         MPI_Barrier(MPI_COMM_WORLD);
 }

@@ -18,7 +18,7 @@ static MPI_Comm host = MPI_COMM_NULL;
 void comm_init(void)
 {
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     started = true;
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world_size);
@@ -71,7 +71,7 @@ bool comm_agree(void)
     if (first_failed == world_size)
         return true;
 
-    buffer error = {0};
+    buffer error = {};
     buffer_put_u64(&error, error_status());
     buffer_put_string(&error, error_message());
     comm_broadcast(&error, (int32_t)first_failed);
@@ -154,7 +154,7 @@ void comm_receive(buffer *bytes, int32_t from)
 /* A binomial tree, since MPI_Gatherv cannot place bytes past 2 GiB. */
 void comm_gather(const buffer *mine, buffer *all)
 {
-    buffer subtree = {0};
+    buffer subtree = {};
     buffer *const held = world_rank == 0 ? all : &subtree;
     buffer_put(held, mine->data, mine->size);
     for (int step = 1; step < world_size; step *= 2) {
@@ -170,7 +170,7 @@ void comm_gather(const buffer *mine, buffer *all)
 
 void comm_allgather(const buffer *mine, buffer *all)
 {
-    buffer gathered = {0};
+    buffer gathered = {};
     comm_gather(mine, &gathered);
     comm_broadcast(&gathered, 0);
     buffer_put(all, gathered.data, gathered.size);

@@ -11,7 +11,7 @@ void comm_init(void);
 void comm_finalize(void);
 
 /* Ends every rank at once. For crashes: errors go through comm_agree. */
-_Noreturn void comm_abort(int status);
+[[noreturn]] void comm_abort(int status);
 
 int32_t comm_rank(void);
 int32_t comm_size(void);

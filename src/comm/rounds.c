@@ -139,7 +139,7 @@ void exchange_streams(int32_t group, const byte_streams *streams, size_t memory)
     /* With many members, a round serves a window of them, so that messages stay large. */
     const int window = (int)MIN((uint64_t)size - 1, round_size / LEAST_MESSAGE);
     round.message_size = round_size / (size_t)window;
-    arena pool = {0};
+    arena pool = {};
     round.told = arena_zeroed(&pool, (size_t)size * sizeof(announcement));
     round.heard = arena_zeroed(&pool, (size_t)size * sizeof(announcement));
     int **const lists[] = {&round.send_sizes, &round.send_places, &round.receive_sizes,

@@ -33,9 +33,9 @@ static size_t add_slot(sink *to, const plan_column *column)
 
 static bool is_searched(sink *to, rf_text name)
 {
-    if (to->columns->searched == NULL)
+    if (to->columns->searched == nullptr)
         return false;
-    buffer other = {0};
+    buffer other = {};
     const rf_text a = name_fold(name, &to->scratch);
     const rf_text b = name_fold(text_of(to->columns->searched), &other);
     const bool same = a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
@@ -83,12 +83,12 @@ bool sink_too_wide(const sink *to)
 
 bool sink_wants_all(const sink *to)
 {
-    return to->columns->everything || to->columns->searched != NULL;
+    return to->columns->everything || to->columns->searched != nullptr;
 }
 
 bool sink_searches(const sink *to)
 {
-    return to->columns->searched != NULL;
+    return to->columns->searched != nullptr;
 }
 
 size_t sink_slot_count(const sink *to)
@@ -104,14 +104,14 @@ const char *sink_slot_name(const sink *to, size_t slot)
 rf_type sink_slot_type(const sink *to, size_t slot)
 {
     const sink_output *const output = to->slots[slot].outputs;
-    return output != NULL && output->next == NULL ? output->chosen->how.type : 0;
+    return output != nullptr && output->next == nullptr ? output->chosen->how.type : 0;
 }
 
 void sink_note(sink *to, sink_slot *slot, evidence news)
 {
     if (!evidence_merge(&slot->shown, news))
         return;
-    for (const sink_output *output = slot->outputs; output != NULL; output = output->next) {
+    for (const sink_output *output = slot->outputs; output != nullptr; output = output->next) {
         const reading now = reading_for(slot->shown, &output->chosen->request, to->options);
         to->misfit |= !readings_agree(&now, &output->chosen->how);
     }
@@ -119,7 +119,7 @@ void sink_note(sink *to, sink_slot *slot, evidence news)
 
 void sink_findings(const sink *to, buffer *findings)
 {
-    finding_set found = {0};
+    finding_set found = {};
     for (size_t i = 0; i < to->spellings.names.count; i++)
         findings_add(&found, to->spellings.names.names[i], &to->spellings.items[i]);
     /* Evidence goes under the slot's own spelling, at no place. */
@@ -191,7 +191,7 @@ arena *sink_arena(sink *to)
 
 bool sink_bad_row(sink *to, size_t row, const char *cause, ...)
 {
-    if (to->causes[row] == NULL) {
+    if (to->causes[row] == nullptr) {
         va_list arguments;
         va_start(arguments, cause);
         to->causes[row] = arena_vprintf(&to->contents, cause, arguments);
@@ -204,12 +204,12 @@ bool sink_bad_row(sink *to, size_t row, const char *cause, ...)
 void sink_begin(sink *to)
 {
     for (size_t row = 0; to->bad_count > 0; row++) {
-        to->bad_count -= to->causes[row] != NULL;
-        to->causes[row] = NULL;
+        to->bad_count -= to->causes[row] != nullptr;
+        to->causes[row] = nullptr;
     }
     for (size_t i = 0; i < to->columns->count; i++) {
         to->outputs[i].filled = 0;
-        to->outputs[i].borrowed = NULL;
+        to->outputs[i].borrowed = nullptr;
     }
     arena_reset(&to->contents);
 }
@@ -231,20 +231,20 @@ static void keep_rows(sink_output *output, const uint16_t *kept, size_t count)
     const char *const from = output->borrowed ? output->borrowed : output->values;
     for (size_t row = 0; row < count; row++)
         memmove((char *)output->values + row * size, from + kept[row] * size, size);
-    output->borrowed = NULL;
+    output->borrowed = nullptr;
 }
 
 rf_batch sink_finish(sink *to, size_t rows, uint16_t *kept)
 {
     size_t count = to->bad_count > 0 ? 0 : rows;
     for (size_t row = 0; to->bad_count > 0 && row < rows; row++)
-        if (to->causes[row] == NULL)
+        if (to->causes[row] == nullptr)
             kept[count++] = (uint16_t)row;
     for (size_t i = 0; i < to->columns->count; i++) {
         sink_output *const output = &to->outputs[i];
-        if (output->borrowed != NULL && output->filled < rows) {
+        if (output->borrowed != nullptr && output->filled < rows) {
             memcpy(output->values, output->borrowed, output->filled * output_value_size(output));
-            output->borrowed = NULL;
+            output->borrowed = nullptr;
         }
         if (output->filled < rows)
             sink_fill_to(output, rows);

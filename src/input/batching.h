@@ -40,7 +40,7 @@ struct sink {
     sink_output *outputs;
     rf_column *batch_columns;
     arena contents;
-    const char *causes[BATCH_ROWS]; /* of the bad rows; else NULL */
+    const char *causes[BATCH_ROWS]; /* of the bad rows; else nullptr */
     size_t bad_count;
     const char *unsure_cause; /* the first that refuses_unsure gave, which is never skipped */
 };

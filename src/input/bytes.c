@@ -36,7 +36,7 @@ static bool bytes_open(void *state, const input_file *file)
         return fail("a record must have from 1 byte to %zu MiB, not %" PRIu64 " bytes",
                     MAX_RECORD_SIZE / MIB, size);
     self->file = file;
-    return window_open(&self->view, file, NULL);
+    return window_open(&self->view, file, nullptr);
 }
 
 static bool bytes_traits(void *state, const input_file *file, file_traits *traits)
@@ -144,9 +144,8 @@ static uint64_t bytes_row_offset(void *state, size_t row)
     return self->batch_offset + row * self->context->record.size;
 }
 
-static uint64_t bytes_row_line(void *state, size_t row)
+static uint64_t bytes_row_line(void *, size_t)
 {
-    (void)state, (void)row;
     return NO_LINE;
 }
 

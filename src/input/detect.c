@@ -35,7 +35,7 @@ static const format *format_by_name(const char *path)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (take_suffix(&name, formats[i].suffix))
             return formats[i].methods;
-    return NULL;
+    return nullptr;
 }
 
 static rf_text after_white_space(rf_text text)
@@ -104,7 +104,7 @@ static const format *format_by_content(rf_text text)
             memcmp(text.data, foreign[i].magic, strlen(foreign[i].magic)) == 0) {
             fail("the file is %s, which cannot be read: save it as CSV, JSON Lines or HDF5",
                  foreign[i].name);
-            return NULL;
+            return nullptr;
         }
     }
     text = text_after(text, bom_size(text.data, text.size));
@@ -126,12 +126,12 @@ const format *format_detect(const input_file *file, const read_options *options,
         return record.kind == RF_RECORD_BYTES ? &bytes_format : &lines_format;
     const format *const known =
         options->format != FORMAT_AUTO ? named[options->format] : format_by_name(file->path);
-    if (known != NULL)
+    if (known != nullptr)
         return known;
     char start[SNIFFED_SIZE];
     size_t size = 0;
     stream *const bytes = stream_open(file, options->encoding);
-    const bool ok = bytes != NULL && stream_read(bytes, start, sizeof start, &size);
+    const bool ok = bytes != nullptr && stream_read(bytes, start, sizeof start, &size);
     stream_close(bytes);
-    return ok ? format_by_content((rf_text){start, size}) : NULL;
+    return ok ? format_by_content((rf_text){start, size}) : nullptr;
 }

@@ -31,9 +31,9 @@ static int compare_keys(const void *first, const void *second)
 static char *entry_key(const char *kind, const char *path)
 {
     const char *const slash = strrchr(path, '/');
-    const char *const name = slash != NULL ? slash + 1 : path;
+    const char *const name = slash != nullptr ? slash + 1 : path;
     char *const folder = xasprintf("%.*s.", (int)(name - path), path);
-    struct stat status = {0};
+    struct stat status = {};
     (void)stat(folder, &status);
     free(folder);
     return xasprintf("%s %jx %jx %s", kind, (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
@@ -44,7 +44,7 @@ static char *entry_key(const char *kind, const char *path)
 static bool remember(file_list *list, char *key)
 {
     char *const *const stored = tsearch(key, &list->seen, compare_keys);
-    if (stored == NULL || *stored == key)
+    if (stored == nullptr || *stored == key)
         return true;
     free(key);
     return false;
@@ -52,7 +52,7 @@ static bool remember(file_list *list, char *key)
 
 static bool was_seen(const file_list *list, char *key)
 {
-    const bool found = tfind(key, &list->seen, compare_keys) != NULL;
+    const bool found = tfind(key, &list->seen, compare_keys) != nullptr;
     free(key);
     return found;
 }
@@ -64,9 +64,9 @@ static bool is_new_file(file_list *list, const char *path, bool is_link)
         return false;
     if (!is_link)
         return !was_seen(list, entry_key("target", path));
-    char *const target = realpath(path, NULL);
-    const bool is_new = target == NULL || !was_seen(list, entry_key("entry", target));
-    if (target != NULL)
+    char *const target = realpath(path, nullptr);
+    const bool is_new = target == nullptr || !was_seen(list, entry_key("entry", target));
+    if (target != nullptr)
         remember(list, entry_key("target", target));
     free(target);
     return is_new;
@@ -103,7 +103,7 @@ static bool add_folder(listing *search, const char *path, const struct stat *sta
     if (!remember(search->list, xasprintf("folder %jx %jx", (uintmax_t)status->st_dev,
                                           (uintmax_t)status->st_ino)))
         return true;
-    struct dirent **entries = NULL;
+    struct dirent **entries = nullptr;
     const int count = scandir(path, &entries, is_data_entry, in_byte_order);
     if (count < 0)
         return fail_errno("cannot list %s", path);
@@ -174,13 +174,13 @@ static bool expand(const char *pattern, glob_t *found)
     return status == 0 || status == GLOB_NOMATCH || fail("cannot expand %s", pattern);
 }
 
-/* Where a whole component of the pattern is two stars, for folders at any depth; or NULL. */
+/* Where a whole component of the pattern is two stars, for folders at any depth; or nullptr. */
 static const char *find_any_depth(const char *pattern)
 {
-    for (const char *at = strstr(pattern, "**"); at != NULL; at = strstr(at + 1, "**"))
+    for (const char *at = strstr(pattern, "**"); at != nullptr; at = strstr(at + 1, "**"))
         if ((at == pattern || at[-1] == '/') && at[2] == '/')
             return at;
-    return NULL;
+    return nullptr;
 }
 
 static bool add_glob(listing *search, const char *pattern);
@@ -191,9 +191,9 @@ static bool add_glob_below(listing *search, const char *path, const char *rest)
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || is_own(search, &status))
         return true;
-    buffer pattern = {0};
+    buffer pattern = {};
     for (const char *at = path; *at != '\0'; at++)
-        buffer_printf(&pattern, "%s%c", strchr("*?[]{}~\\", *at) != NULL ? "\\" : "", *at);
+        buffer_printf(&pattern, "%s%c", strchr("*?[]{}~\\", *at) != nullptr ? "\\" : "", *at);
     buffer_printf(&pattern, "/%s", rest);
     const bool ok = add_glob(search, buffer_string(&pattern));
     buffer_free(&pattern);
@@ -204,7 +204,7 @@ static bool add_any_depth(listing *search, const char *pattern, const char *star
 {
     char *const here = xasprintf("%.*s%s", (int)(stars - pattern), pattern, stars + 3);
     char *const children = xasprintf("%.*s*", (int)(stars - pattern), pattern);
-    glob_t found = {0};
+    glob_t found = {};
     bool ok = add_glob(search, here) && expand(children, &found);
     for (size_t i = 0; ok && i < found.gl_pathc; i++)
         ok = add_glob_below(search, found.gl_pathv[i], stars);
@@ -217,9 +217,9 @@ static bool add_any_depth(listing *search, const char *pattern, const char *star
 static bool add_glob(listing *search, const char *pattern)
 {
     const char *const stars = find_any_depth(pattern);
-    if (stars != NULL)
+    if (stars != nullptr)
         return add_any_depth(search, pattern, stars);
-    glob_t found = {0};
+    glob_t found = {};
     bool ok = expand(pattern, &found);
     search->matches += found.gl_pathc;
     for (size_t i = 0; ok && i < found.gl_pathc; i++)
@@ -244,12 +244,12 @@ bool files_add(file_list *list, const char *pattern, const char *const *own)
         return refuse_pipe(pattern);
     listing search = {.list = list};
     struct stat status;
-    for (; own != NULL && *own != NULL; own++)
+    for (; own != nullptr && *own != nullptr; own++)
         if (stat(*own, &status) == 0)
             *ARRAY_PUSH(search.own, search.own_count) = status;
 
     bool ok = false;
-    if (strpbrk(pattern, "*?[{~") == NULL || lstat(pattern, &status) == 0)
+    if (strpbrk(pattern, "*?[{~") == nullptr || lstat(pattern, &status) == 0)
         ok = add_path(&search, pattern, true);
     else if (add_glob(&search, pattern))
         ok = search.matches > 0 || fail("no file matches %s", pattern);
@@ -288,5 +288,5 @@ void files_free(file_list *list)
         free(list->files[i].path);
     free(list->files);
     tdestroy(list->seen, free);
-    *list = (file_list){0};
+    *list = (file_list){};
 }

@@ -22,7 +22,7 @@ typedef struct {
 /*
  * Appends the files that a path, glob or folder stands for. Folders recurse in byte order. What a
  * folder or glob turns up leaves out hidden files, `_SUCCESS`, and the files and folders in `own`,
- * the run's own output, checkpoint and the like, which ends with NULL. A file that is reached
+ * the run's own output, checkpoint and the like, which ends with nullptr. A file that is reached
  * again, by another argument or through a symbolic link, is listed once.
  */
 bool files_add(file_list *list, const char *pattern, const char *const *own);

@@ -57,7 +57,7 @@ bool findings_unpack(finding_set *set, const char *bytes, size_t size)
             return fail("the saved column types are from another version of rankfold");
         for (uint64_t left = take_u64(&from); left > 0 && !from.overrun; left--) {
             const rf_text name = take_sized(&from);
-            finding item = {0};
+            finding item = {};
             take_bytes(&from, &item.shown, sizeof item.shown);
             take_bytes(&from, &item.shared, sizeof item.shared);
             item.file = take_u64(&from);
@@ -75,5 +75,5 @@ void findings_free(finding_set *set)
 {
     name_index_free(&set->names);
     free(set->items);
-    set->items = NULL;
+    set->items = nullptr;
 }

@@ -47,7 +47,7 @@ typedef struct {
     uint64_t (*row_offset)(void *state, size_t row);
     uint64_t (*row_line)(void *state, size_t row); /* or NO_LINE */
 
-    /* As input_survey and input_align, after `open`. Both are NULL if `start` is never wrong. */
+    /* As input_survey and input_align, after `open`. Both are nullptr if `start` is never wrong. */
     bool (*survey)(void *state, const chunk *part, chunk_survey *survey);
     bool (*align)(void *state, chunk *parts, const chunk_survey *surveys, size_t count);
 } format;
@@ -62,7 +62,7 @@ extern const format lines_format;
 extern const format bytes_format; /* RF_RECORD_BYTES */
 extern const format path_format;  /* RF_RECORD_FILE */
 
-/* By the record, --format, the extension, and then the content. NULL on failure. */
+/* By the record, --format, the extension, and then the content. nullptr on failure. */
 const format *format_detect(const input_file *file, const read_options *options, rf_record record);
 
 #endif

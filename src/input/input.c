@@ -18,7 +18,7 @@ input *input_create(const file_list *files, const read_options *options, rf_reco
 
 void input_destroy(input *source)
 {
-    if (source == NULL)
+    if (source == nullptr)
         return;
     reader_destroy(source->surveyor);
     plan_free(source);
@@ -66,7 +66,7 @@ bool input_sample(input *source, buffer *findings)
     if (source->record.kind != RF_RECORD_ROW)
         return true;
     const selection all = {.everything = true, .tolerant = true};
-    reader *const rows = reader_create(source, &all, NULL, NULL);
+    reader *const rows = reader_create(source, &all, nullptr, nullptr);
     bool ok = true;
     for (size_t file = 0, sampled = 0; ok && file < source->files->count && sampled < SAMPLED_FILES;
          file++) {
@@ -82,7 +82,7 @@ bool input_sample(input *source, buffer *findings)
 
 bool input_has_column(const input *source, const char *name)
 {
-    return plan_find(source, text_of(name)) != NULL;
+    return plan_find(source, text_of(name)) != nullptr;
 }
 
 bool input_search(input *source, const char *name, buffer *findings)
@@ -90,7 +90,7 @@ bool input_search(input *source, const char *name, buffer *findings)
     if (source->record.kind != RF_RECORD_ROW)
         return true;
     const selection one = {.searched = name, .tolerant = true};
-    reader *const rows = reader_create(source, &one, NULL, NULL);
+    reader *const rows = reader_create(source, &one, nullptr, nullptr);
     bool ok = true;
     for (size_t file = 0; ok && file < source->files->count && !reader_found_column(rows); file++) {
         size_t seen = 0;
@@ -123,7 +123,7 @@ static bool fail_ambiguous(const input *source, const selected_column *chosen)
 {
     selected_column copy = *chosen;
     const selection one = {.count = 1, .columns = &copy, .refuses_unsure = true};
-    reader *const rows = reader_create((input *)source, &one, NULL, NULL);
+    reader *const rows = reader_create((input *)source, &one, nullptr, nullptr);
     for (size_t file = 0; file < source->files->count && !failed(); file++) {
         rf_batch batch;
         start_file(source, rows, file, false);
@@ -142,7 +142,7 @@ bool input_confirm(const input *source, const selection *columns)
     for (size_t i = 0; i < columns->count; i++) {
         const selected_column *const chosen = &columns->columns[i];
         const plan_column *const column = plan_find(source, text_of(chosen->column.name));
-        if (column != NULL &&
+        if (column != nullptr &&
             reading_for(column->shown, &chosen->request, source->options).ambiguous)
             return fail_ambiguous(source, chosen);
     }
@@ -154,8 +154,8 @@ bool input_confirm(const input *source, const selection *columns)
 static reader *surveyor(input *source)
 {
     static const selection nothing = {.tolerant = true};
-    if (source->surveyor == NULL)
-        source->surveyor = reader_create(source, &nothing, NULL, NULL);
+    if (source->surveyor == nullptr)
+        source->surveyor = reader_create(source, &nothing, nullptr, nullptr);
     return source->surveyor;
 }
 

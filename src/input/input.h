@@ -39,7 +39,7 @@ bool input_learn(input *source, const char *findings, size_t size);
 void input_knowledge(const input *source, buffer *findings);
 
 typedef struct {
-    const char *name; /* NULL for every column */
+    const char *name; /* nullptr for every column */
     rf_type type;     /* 0 to infer. A declared type never widens: its misfits are bad rows */
     uint32_t width;
     bool number; /* infer, but only between int and real */

@@ -18,12 +18,12 @@ typedef struct {
 static inline const char *find_byte(const char *from, const char *end, char byte)
 {
     const char *const found = memchr(from, byte, (size_t)(end - from));
-    return found != NULL ? found : end;
+    return found != nullptr ? found : end;
 }
 
 static inline line_cursor lines_of(const char *start, const char *end)
 {
-    return (line_cursor){start, end, NULL, NULL};
+    return (line_cursor){start, end, nullptr, nullptr};
 }
 
 /* Moves on from a line that ends at `stop`. */
@@ -37,9 +37,9 @@ static inline void pass_line_end(line_cursor *lines, const char *stop)
 static inline rf_text next_line(line_cursor *lines)
 {
     const char *const start = lines->next;
-    if (lines->lf == NULL || lines->lf < start)
+    if (lines->lf == nullptr || lines->lf < start)
         lines->lf = find_byte(start, lines->end, '\n');
-    if (lines->cr == NULL || lines->cr < start)
+    if (lines->cr == nullptr || lines->cr < start)
         lines->cr = find_byte(start, lines->end, '\r');
     const char *const stop = MIN(lines->lf, lines->cr);
     pass_line_end(lines, stop);

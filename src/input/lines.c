@@ -52,8 +52,8 @@ static bool lines_open(void *state, const input_file *file)
     const format_context *const context = self->source.context;
     if (context->record.kind == RF_RECORD_ROW) {
         const rf_text name = {"line", strlen("line")};
-        self->first_slot = sink_column(context->sink, name, (column_place){0});
-        put_column(self, self->first_slot, NULL, 0);
+        self->first_slot = sink_column(context->sink, name, (column_place){});
+        put_column(self, self->first_slot, nullptr, 0);
     }
     return line_source_open(state, file);
 }
@@ -116,7 +116,7 @@ static bool read_records(line_reader *self, size_t *rows)
     line_source *const source = &self->source;
     const size_t capacity = sink_capacity(source->context->sink);
     const size_t wanted = self->lines_per_record;
-    if (self->cells == NULL)
+    if (self->cells == nullptr)
         self->cells = xcalloc(capacity * wanted, sizeof *self->cells);
     size_t found = 0;
     while ((found = take_record(self, 0, capacity)) < wanted && !source->view.at_end)
@@ -146,7 +146,7 @@ static bool read_records(line_reader *self, size_t *rows)
 static rf_text with_plain_line_ends(rf_text block, arena *pool)
 {
     line_cursor lines = lines_of(block.data, block.data + block.size);
-    if (block.size > 0 && lines.end[-1] == '\n' && memchr(block.data, '\r', block.size) == NULL)
+    if (block.size > 0 && lines.end[-1] == '\n' && memchr(block.data, '\r', block.size) == nullptr)
         return block;
     char *const copy = arena_bytes(pool, block.size + 1);
     size_t size = 0;
@@ -176,7 +176,7 @@ static void read_block(line_reader *self)
         sink_bad_row(to, 0, NOT_UTF8, (uint8_t)*invalid);
         return;
     }
-    if (self->cells == NULL)
+    if (self->cells == nullptr)
         self->cells = xmalloc(sizeof *self->cells);
     const rf_text block = without_bom(source, line_source_take_until(source, end));
     self->cells[0] = source->by_word ? block : with_plain_line_ends(block, sink_arena(to));
@@ -227,7 +227,7 @@ static bool lines_survey(void *state, const chunk *part, chunk_survey *survey)
 {
     chunk with_tail = *part;
     with_tail.leave_tail = false;
-    *survey = (chunk_survey){{0}};
+    *survey = (chunk_survey){{}};
     return pass_lines(state, &with_tail, UINT64_MAX, &survey->opaque[0]);
 }
 

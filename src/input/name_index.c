@@ -51,7 +51,7 @@ void name_index_free(name_index *index)
     free(index->names);
     free(index->table);
     arena_free(&index->contents);
-    *index = (name_index){0};
+    *index = (name_index){};
 }
 
 rf_text name_fold(rf_text name, buffer *scratch)
@@ -63,7 +63,7 @@ rf_text name_fold(rf_text name, buffer *scratch)
         lower[i] = (char)(byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
         ascii &= !(byte & 0x80);
     }
-    utf8proc_uint8_t *folded = NULL;
+    utf8proc_uint8_t *folded = nullptr;
     const utf8proc_ssize_t size =
         ascii ? -1
               : utf8proc_map((const uint8_t *)name.data, (utf8proc_ssize_t)name.size, &folded,

@@ -14,11 +14,9 @@ static void *path_create(format_context *context)
     return self;
 }
 
-static bool path_traits(void *state, const input_file *file, file_traits *traits)
+static bool path_traits(void *, const input_file *, file_traits *traits)
 {
-    (void)state;
-    (void)file;
-    *traits = (file_traits){0};
+    *traits = (file_traits){};
     return true;
 }
 
@@ -48,16 +46,13 @@ static bool path_read(void *state, size_t *rows)
     return true;
 }
 
-static uint64_t path_row_offset(void *state, size_t row)
+static uint64_t path_row_offset(void *, size_t)
 {
-    (void)state;
-    (void)row;
     return 0;
 }
 
-static uint64_t path_row_line(void *state, size_t row)
+static uint64_t path_row_line(void *, size_t)
 {
-    (void)state, (void)row;
     return NO_LINE;
 }
 

@@ -45,7 +45,7 @@ void plan_update(input *source)
     size_t *const order = xcalloc(count, sizeof *order);
     size_t *const folded = xcalloc(count, sizeof *folded);
     bool *const has_twins = xcalloc(count, sizeof *has_twins);
-    buffer scratch = {0};
+    buffer scratch = {};
     for (size_t i = 0; i < count; i++) {
         order[i] = i;
         folded[i] = name_add(&source->folded_names, name_fold(known->names.names[i], &scratch));
@@ -81,10 +81,10 @@ const plan_column *plan_find(const input *source, rf_text name)
     const size_t spelling = name_find(&source->known.names, name);
     if (spelling != NO_NAME)
         return &source->columns[source->column_of[spelling]];
-    buffer scratch = {0};
+    buffer scratch = {};
     const size_t folded = name_find(&source->folded_names, name_fold(name, &scratch));
     buffer_free(&scratch);
-    return folded == NO_NAME ? NULL : &source->columns[source->column_of_folded[folded]];
+    return folded == NO_NAME ? nullptr : &source->columns[source->column_of_folded[folded]];
 }
 
 /* ---- Selections ---- */
@@ -92,7 +92,7 @@ const plan_column *plan_find(const input *source, rf_text name)
 bool fail_unknown_column(const input *source, const char *name)
 {
     const char **const names = xcalloc(source->column_count, sizeof *names);
-    buffer list = {0};
+    buffer list = {};
     for (size_t i = 0; i < source->column_count; i++) {
         names[i] = source->columns[i].name;
         if (i <= NAMES_LISTED)
@@ -104,7 +104,7 @@ bool fail_unknown_column(const input *source, const char *name)
     if (numbered && !source->options->no_header)
         fail("the input has no column '%s'; it has %s. If it has no header line, pass --no-header",
              name, buffer_string(&list));
-    else if (nearest != NULL)
+    else if (nearest != nullptr)
         fail("the input has no column '%s'; did you mean '%s'?", name, nearest);
     else
         fail("the input has no column '%s'; it has %s", name, buffer_string(&list));
@@ -139,14 +139,14 @@ static void select_column(selection *columns, const input *source, const plan_co
 
 static bool select_request(selection *columns, const input *source, column_request request)
 {
-    if (request.name == NULL) {
+    if (request.name == nullptr) {
         columns->everything = true;
         for (size_t i = 0; i < source->column_count; i++)
             select_column(columns, source, &source->columns[i], request);
         return true;
     }
     const plan_column *const column = plan_find(source, text_of(request.name));
-    if (column == NULL && source->column_count > 0)
+    if (column == nullptr && source->column_count > 0)
         return fail_unknown_column(source, request.name);
     select_column(columns, source, column ? column : &(plan_column){.name = request.name}, request);
     return true;
@@ -185,7 +185,7 @@ selection *input_select(input *source, const column_request *requests, size_t co
         select_record(columns, source);
     } else if (!select_rows(columns, source, requests, count)) {
         selection_destroy(columns);
-        return NULL;
+        return nullptr;
     }
     columns->fields = xcalloc(columns->count, sizeof *columns->fields);
     for (size_t i = 0; i < columns->count; i++) {
@@ -197,7 +197,7 @@ selection *input_select(input *source, const column_request *requests, size_t co
 
 void selection_destroy(selection *columns)
 {
-    if (columns == NULL)
+    if (columns == nullptr)
         return;
     free(columns->columns);
     free(columns->fields);

@@ -30,7 +30,7 @@ struct input {
 void plan_update(input *source);
 void plan_free(input *source);
 
-/* The column with this spelling, else the first with this name in any letter case, else NULL. */
+/* The column with this spelling, else the first with this name in any letter case, else nullptr. */
 const plan_column *plan_find(const input *source, rf_text name);
 bool fail_unknown_column(const input *source, const char *name);
 

@@ -45,9 +45,9 @@ reader *reader_create(input *source, const selection *columns, bad_row_handler *
 
 void reader_destroy(reader *rows)
 {
-    if (rows == NULL)
+    if (rows == nullptr)
         return;
-    for (size_t i = 0; rows->states[i].methods != NULL; i++)
+    for (size_t i = 0; rows->states[i].methods != nullptr; i++)
         rows->states[i].methods->destroy(rows->states[i].state);
     sink_destroy(rows->context.sink);
     free(rows);
@@ -58,24 +58,24 @@ static const format_state *state_for(reader *rows, uint32_t file)
     const input *const source = rows->source;
     const format *const methods =
         format_detect(&source->files->files[file], source->options, source->record);
-    if (methods == NULL)
-        return NULL;
+    if (methods == nullptr)
+        return nullptr;
     format_state *found = rows->states;
-    while (found->methods != NULL && found->methods != methods)
+    while (found->methods != nullptr && found->methods != methods)
         found++;
-    if (found->methods == NULL)
+    if (found->methods == nullptr)
         *found = (format_state){methods, methods->create(&rows->context)};
     return found;
 }
 
 static bool open_file(reader *rows, uint32_t file)
 {
-    if (rows->open.methods != NULL && rows->file == file)
+    if (rows->open.methods != nullptr && rows->file == file)
         return true;
-    rows->open = (format_state){0};
+    rows->open = (format_state){};
     rows->context.sink->file = rows->file = file;
     const format_state *const found = state_for(rows, file);
-    if (found == NULL || !found->methods->open(found->state, &rows->source->files->files[file]))
+    if (found == nullptr || !found->methods->open(found->state, &rows->source->files->files[file]))
         return false;
     rows->open = *found;
     return true;
@@ -103,7 +103,7 @@ bool reader_look(reader *rows, size_t *count)
     sink_begin(rows->context.sink);
     if ((rows->started || begin_chunk(rows)) && rows->open.methods->read(rows->open.state, count))
         return true;
-    rows->open = (format_state){0}; /* in no known state */
+    rows->open = (format_state){}; /* in no known state */
     rows->started = false;
     return false;
 }
@@ -150,7 +150,7 @@ static bool report_bad_rows(reader *rows, size_t count)
 {
     const sink *const to = rows->context.sink;
     for (size_t row = 0; to->bad_count > 0 && row < count; row++) {
-        if (to->causes[row] == NULL)
+        if (to->causes[row] == nullptr)
             continue;
         const uint64_t line = rows->open.methods->row_line(rows->open.state, row);
         const bool unsure = to->causes[row] == to->unsure_cause;
@@ -160,7 +160,7 @@ static bool report_bad_rows(reader *rows, size_t count)
             return fail("%s%s", to->causes[row],
                         droppable ? "; --bad-rows skip drops such rows" : "");
         }
-        if (rows->on_bad_row != NULL)
+        if (rows->on_bad_row != nullptr)
             rows->on_bad_row(rows->handler_context, line, to->causes[row]);
     }
     return true;
@@ -222,21 +222,21 @@ void reader_findings(const reader *rows, buffer *findings)
 
 bool reader_traits(reader *rows, uint32_t file, file_traits *traits)
 {
-    rows->open = (format_state){0};
-    *traits = (file_traits){0};
+    rows->open = (format_state){};
+    *traits = (file_traits){};
     const format_state *const found = state_for(rows, file);
-    return found != NULL &&
+    return found != nullptr &&
            found->methods->traits(found->state, &rows->source->files->files[file], traits);
 }
 
 /* A format whose guess is never wrong is surveyed by asking where its chunk's first record is. */
 bool reader_survey(reader *rows, const chunk *part, chunk_survey *survey)
 {
-    *survey = (chunk_survey){0};
+    *survey = (chunk_survey){};
     reader_start(rows, part);
     if (!open_file(rows, part->file))
         return false;
-    if (rows->open.methods->survey != NULL)
+    if (rows->open.methods->survey != nullptr)
         return rows->open.methods->survey(rows->open.state, part, survey);
     if (!begin_chunk(rows))
         return false;
@@ -250,7 +250,7 @@ bool reader_align(reader *rows, chunk *parts, const chunk_survey *surveys, size_
         return true;
     if (!open_file(rows, parts[0].file))
         return false;
-    if (rows->open.methods->align != NULL)
+    if (rows->open.methods->align != nullptr)
         return rows->open.methods->align(rows->open.state, parts, surveys, count);
     for (size_t i = count - 1; i > 0; i--) {
         const uint64_t next = i + 1 < count ? parts[i + 1].begin : parts[i].end;

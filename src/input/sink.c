@@ -44,9 +44,9 @@ static const char *shown_value(sink *to, rf_text text)
 
 static void refuse(sink *to, sink_output *output, size_t row, rf_text text, uint32_t seen)
 {
-    static const char *const wanted[] = {
-        [RF_INT] = "a number",        [RF_REAL] = "a number",   [RF_TEXT] = "text",
-        [RF_TIME] = "a date or time", [RF_VECTOR] = "a vector", [RF_SPARSE] = "a sparse vector"};
+    static const char *const wanted[] = {[RF_INT] = "a number",    [RF_REAL] = "a number",
+                                         [RF_TEXT] = "text",       [RF_TIME] = "a date or time",
+                                         [RF_VECTOR] = "a vector", [RF_SPARSE] = "a sparse vector"};
     const selected_column *const chosen = output->chosen;
     const rf_type type = chosen->how.type;
     const char *what = wanted[type];
@@ -65,7 +65,7 @@ static void refuse(sink *to, sink_output *output, size_t row, rf_text text, uint
 
 static void refuse_if_unsure(sink *to, const sink_output *output, size_t row, rf_text cell)
 {
-    if (to->unsure_cause != NULL || to->causes[row] != NULL)
+    if (to->unsure_cause != nullptr || to->causes[row] != nullptr)
         return;
     const uint32_t seen = classify_cell(cell, to->options);
     const char *const name = output->chosen->column.name;
@@ -92,8 +92,8 @@ static bool is_scalar(rf_type type)
 /* Whether cells that are not being converted must still be looked at. */
 static bool is_undecided(const sink_slot *slot)
 {
-    bool inferred = slot->outputs == NULL;
-    for (const sink_output *output = slot->outputs; output != NULL; output = output->next)
+    bool inferred = slot->outputs == nullptr;
+    for (const sink_output *output = slot->outputs; output != nullptr; output = output->next)
         inferred |= output->chosen->request.type == 0 && !is_scalar(output->chosen->how.type);
     return inferred && !evidence_settles_text(slot->shown);
 }
@@ -118,8 +118,8 @@ static uint32_t convert_cells(sink *to, sink_output *output, const rf_text *cell
 {
     const reading *const how = &output->chosen->how;
     const bool plain = is_scalar(how->type) && !to->columns->refuses_unsure &&
-                       (how->type != RF_TIME || to->options->date_format == NULL ||
-                        strchr(to->options->date_format, '%') == NULL);
+                       (how->type != RF_TIME || to->options->date_format == nullptr ||
+                        strchr(to->options->date_format, '%') == nullptr);
     uint16_t others[BATCH_ROWS];
     plain_column column = {cells, rows, output->values, others, rows};
     uint32_t seen = plain ? read_plain_cells(&column, how, to->level) : 0;
@@ -161,7 +161,7 @@ void sink_put_cells(sink *to, size_t slot, rf_text *cells, size_t rows, cell_sty
     if (is_undecided(column))
         for (size_t row = 0; row < rows; row++)
             seen |= classify_cell(cells[row], to->options);
-    for (sink_output *output = column->outputs; output != NULL; output = output->next) {
+    for (sink_output *output = column->outputs; output != nullptr; output = output->next) {
         if (output->chosen->how.type == RF_TEXT) {
             output->borrowed = cells;
             output->filled = rows;
@@ -175,7 +175,7 @@ void sink_put_cells(sink *to, size_t slot, rf_text *cells, size_t rows, cell_sty
 static void put_text(sink *to, sink_slot *column, size_t row, rf_text value)
 {
     uint32_t seen = is_undecided(column) ? classify_cell(value, to->options) : 0;
-    for (sink_output *output = column->outputs; output != NULL; output = output->next) {
+    for (sink_output *output = column->outputs; output != nullptr; output = output->next) {
         if (output->chosen->how.type == RF_TEXT)
             *(rf_text *)place_for(output, row, sizeof value) = value;
         else
@@ -243,9 +243,9 @@ static bool store_value(sink *to, sink_output *output, size_t row, const rf_valu
 
 static evidence evidence_of(rf_type type, size_t width)
 {
-    static const uint32_t kinds[] = {
-        [RF_INT] = SEEN_WHOLE, [RF_REAL] = SEEN_REAL,     [RF_TEXT] = SEEN_TEXT,
-        [RF_TIME] = SEEN_TIME, [RF_VECTOR] = SEEN_VECTOR, [RF_SPARSE] = SEEN_SPARSE};
+    static const uint32_t kinds[] = {[RF_INT] = SEEN_WHOLE,     [RF_REAL] = SEEN_REAL,
+                                     [RF_TEXT] = SEEN_TEXT,     [RF_TIME] = SEEN_TIME,
+                                     [RF_VECTOR] = SEEN_VECTOR, [RF_SPARSE] = SEEN_SPARSE};
     const uint32_t held = type == RF_VECTOR ? (uint32_t)width : 0;
     return (evidence){kinds[type], held, held};
 }
@@ -276,13 +276,13 @@ static void put_typed(sink *to, sink_slot *column, size_t row, const rf_value *v
                       rf_text spelling)
 {
     const bool missing = is_missing(value) || is_null_number(to, value);
-    const evidence shown = missing ? (evidence){0} : evidence_of(value->type, value->vector.size);
+    const evidence shown = missing ? (evidence){} : evidence_of(value->type, value->vector.size);
     if (shown.seen & ~column->shown.seen || shown.widest != 0)
         sink_note(to, column, shown);
-    for (sink_output *output = column->outputs; output != NULL; output = output->next) {
+    for (sink_output *output = column->outputs; output != nullptr; output = output->next) {
         if (missing) {
             put_missing(output, row);
-        } else if (spelling.data != NULL && output->chosen->how.type == RF_TEXT) {
+        } else if (spelling.data != nullptr && output->chosen->how.type == RF_TEXT) {
             *(rf_text *)place_for(output, row, sizeof spelling) = spelling;
         } else if (!store_value(to, output, row, value)) {
             put_missing(output, row);
@@ -296,16 +296,16 @@ static inline void *direct_place(sink *to, size_t slot, size_t row, rf_type type
 {
     const sink_slot *const column = &to->slots[slot];
     sink_output *const output = column->outputs;
-    if (output == NULL || output->next != NULL || output->chosen->how.type != type ||
+    if (output == nullptr || output->next != nullptr || output->chosen->how.type != type ||
         !(column->shown.seen & seen) || to->options->null_count > 0)
-        return NULL;
+        return nullptr;
     return place_for(output, row, sizeof(int64_t));
 }
 
 static void put_int(sink *to, size_t slot, size_t row, int64_t value, rf_text spelling)
 {
     int64_t *const place = direct_place(to, slot, row, RF_INT, SEEN_WHOLE);
-    if (place != NULL)
+    if (place != nullptr)
         *place = value;
     else
         put_typed(to, &to->slots[slot], row, &(rf_value){.type = RF_INT, .integer = value},
@@ -315,7 +315,7 @@ static void put_int(sink *to, size_t slot, size_t row, int64_t value, rf_text sp
 static void put_real(sink *to, size_t slot, size_t row, double value, rf_text spelling)
 {
     double *const place = direct_place(to, slot, row, RF_REAL, SEEN_REAL);
-    if (place != NULL)
+    if (place != nullptr)
         *place = value;
     else
         put_typed(to, &to->slots[slot], row, &(rf_value){.type = RF_REAL, .real = value}, spelling);
@@ -371,7 +371,7 @@ void sink_put_column(sink *to, size_t slot, const rf_column *column, size_t rows
     sink_slot *const target = &to->slots[slot];
     sink_note(to, target, evidence_of(column->type, column->width));
     sink_output *const output = target->outputs;
-    if (output == NULL || rows == 0)
+    if (output == nullptr || rows == 0)
         return;
     const bool nulls_apply = to->options->null_count > 0 && to->spellings.names.count > 0;
     if (sink_slot_type(to, slot) == column->type && output->chosen->how.width == column->width &&

@@ -99,8 +99,9 @@ typedef struct {
     void *context;
 } cell_style;
 
-/* Rows [0, rows) of a slot. A cell with NULL data is missing; any other is padded in front too. The
- * sink may change the array, and if sink_slot_type is text or 0 may borrow it until the next batch.
+/* Rows [0, rows) of a slot. A cell with nullptr data is missing; any other is padded in front too.
+ * The sink may change the array, and if sink_slot_type is text or 0 may borrow it until the next
+ * batch.
  */
 void sink_put_cells(sink *to, size_t slot, rf_text *cells, size_t rows, cell_style style);
 

@@ -37,7 +37,7 @@ struct stream {
     bool between_members;
     bool unpacked_all;
 
-    char *encoding; /* NULL for none */
+    char *encoding; /* nullptr for none */
     iconv_t converter;
     backlog encoded;
     backlog decoded;
@@ -49,7 +49,7 @@ typedef bool source(stream *bytes, char *data, size_t size, size_t *got);
 /* Tops a backlog up to a whole block, or with all that its source has left. */
 static bool refill(stream *bytes, backlog *pending, source *read_from)
 {
-    if (pending->block == NULL)
+    if (pending->block == nullptr)
         pending->block = xmalloc(BLOCK_SIZE);
     if (pending->left > 0)
         memmove(pending->block, pending->next, pending->left);
@@ -90,7 +90,7 @@ static bool read_disk(stream *bytes, char *data, size_t size, size_t *got)
 static bool fail_damaged(const stream *bytes, const char *cause)
 {
     return fail("the %s data is damaged or cut short (%s): copy or download the file again",
-                compression_names[bytes->compression], cause != NULL ? cause : "no cause given");
+                compression_names[bytes->compression], cause != nullptr ? cause : "no cause given");
 }
 
 /* ---- gzip, which libarchive would not check against its CRC ---- */
@@ -109,7 +109,7 @@ static bool start_member(stream *bytes)
     }
     bytes->unpacked_all = packed->left == 0;
     bytes->between_members = false;
-    if (bytes->gzip == NULL)
+    if (bytes->gzip == nullptr)
         bytes->gzip = xmalloc(sizeof *bytes->gzip);
     isal_inflate_init(bytes->gzip);
     bytes->gzip->crc_flag = ISAL_GZIP;
@@ -149,9 +149,8 @@ static bool read_gzip(stream *bytes, char *data, size_t size, size_t *got)
 
 /* ---- zstd, bzip2 and xz ---- */
 
-static la_ssize_t feed_archive(struct archive *archive, void *context, const void **block)
+static la_ssize_t feed_archive(struct archive *, void *context, const void **block)
 {
-    (void)archive;
     stream *const bytes = context;
     bytes->packed.left = 0;
     if (!refill(bytes, &bytes->packed, read_disk))
@@ -171,7 +170,7 @@ static bool end_archive(stream *bytes)
 static bool start_archive(stream *bytes)
 {
     struct archive *const archive = bytes->archive = archive_read_new();
-    if (archive == NULL)
+    if (archive == nullptr)
         return fail("out of memory");
     /* Anything but ARCHIVE_OK means that libarchive would run an outside program. */
     const int support = bytes->compression == ZSTD    ? archive_read_support_filter_zstd(archive)
@@ -182,11 +181,11 @@ static bool start_archive(stream *bytes)
                     compression_names[bytes->compression]);
     archive_read_support_format_raw(archive);
     archive_read_support_format_empty(archive);
-    if (archive_read_open(archive, bytes, NULL, feed_archive, NULL) != ARCHIVE_OK)
+    if (archive_read_open(archive, bytes, nullptr, feed_archive, nullptr) != ARCHIVE_OK)
         return fail_damaged(bytes, archive_error_string(archive));
     if (archive_filter_count(archive) < 2)
         return fail_damaged(bytes, "invalid header");
-    struct archive_entry *entry = NULL;
+    struct archive_entry *entry = nullptr;
     const int status = archive_read_next_header(archive, &entry);
     if (status == ARCHIVE_EOF)
         return end_archive(bytes);
@@ -196,7 +195,7 @@ static bool start_archive(stream *bytes)
 static bool read_archive(stream *bytes, char *data, size_t size, size_t *got)
 {
     *got = 0;
-    if (bytes->archive == NULL && !start_archive(bytes))
+    if (bytes->archive == nullptr && !start_archive(bytes))
         return false;
     while (*got < size && !bytes->unpacked_all) {
         const la_ssize_t count = archive_read_data(bytes->archive, data + *got, size - *got);
@@ -228,7 +227,7 @@ static bool decode_block(stream *bytes, char *data, size_t size, size_t *got)
         return false;
     const size_t before = encoded->left;
     size_t room = size;
-    iconv(bytes->converter, before > 0 ? &encoded->next : NULL, &encoded->left, &data, &room);
+    iconv(bytes->converter, before > 0 ? &encoded->next : nullptr, &encoded->left, &data, &room);
     bytes->encoded_total += before - encoded->left;
     *got = size - room;
     if (*got > 0 || before == 0)
@@ -257,7 +256,8 @@ static bool read_decoded(stream *bytes, char *data, size_t size, size_t *got)
 
 static bool start_decoding(stream *bytes, const char *encoding)
 {
-    if (encoding == NULL || strcasecmp(encoding, "utf-8") == 0 || strcasecmp(encoding, "utf8") == 0)
+    if (encoding == nullptr || strcasecmp(encoding, "utf-8") == 0 ||
+        strcasecmp(encoding, "utf8") == 0)
         return true;
     bytes->converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)bytes->converter == -1)
@@ -285,11 +285,11 @@ static compression compression_of(const char magic[MAGIC_SIZE])
 
 static void restart(stream *bytes, uint64_t offset)
 {
-    if (bytes->archive != NULL)
+    if (bytes->archive != nullptr)
         archive_read_free(bytes->archive);
-    if (bytes->encoding != NULL)
-        iconv(bytes->converter, NULL, NULL, NULL, NULL);
-    bytes->archive = NULL;
+    if (bytes->encoding != nullptr)
+        iconv(bytes->converter, nullptr, nullptr, nullptr, nullptr);
+    bytes->archive = nullptr;
     bytes->disk_offset = offset;
     bytes->packed.left = bytes->encoded.left = bytes->decoded.left = 0;
     bytes->encoded_total = 0;
@@ -302,12 +302,12 @@ stream *stream_open(const input_file *file, const char *encoding)
     stream *const bytes = xcalloc(1, sizeof *bytes);
     bytes->size = file->size;
     bytes->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
-    char magic[MAGIC_SIZE] = {0};
+    char magic[MAGIC_SIZE] = {};
     size_t got = 0;
     if ((bytes->descriptor < 0 && !fail_errno("cannot open the file")) ||
         !read_disk(bytes, magic, sizeof magic, &got) || !start_decoding(bytes, encoding)) {
         stream_close(bytes);
-        return NULL;
+        return nullptr;
     }
     bytes->compression = compression_of(magic);
     restart(bytes, 0);
@@ -316,10 +316,10 @@ stream *stream_open(const input_file *file, const char *encoding)
 
 void stream_close(stream *bytes)
 {
-    if (bytes == NULL)
+    if (bytes == nullptr)
         return;
     restart(bytes, 0);
-    if (bytes->encoding != NULL)
+    if (bytes->encoding != nullptr)
         iconv_close(bytes->converter);
     if (bytes->descriptor >= 0)
         close(bytes->descriptor);
@@ -333,7 +333,7 @@ void stream_close(stream *bytes)
 
 bool stream_is_plain(const stream *bytes)
 {
-    return bytes->compression == PLAIN && bytes->encoding == NULL;
+    return bytes->compression == PLAIN && bytes->encoding == nullptr;
 }
 
 bool stream_seek(stream *bytes, uint64_t offset)
@@ -346,8 +346,8 @@ bool stream_seek(stream *bytes, uint64_t offset)
 
 bool stream_read(stream *bytes, char *data, size_t size, size_t *got)
 {
-    return bytes->encoding != NULL ? read_decoded(bytes, data, size, got)
-                                   : read_unpacked(bytes, data, size, got);
+    return bytes->encoding != nullptr ? read_decoded(bytes, data, size, got)
+                                      : read_unpacked(bytes, data, size, got);
 }
 
 uint64_t stream_disk_offset(const stream *bytes)

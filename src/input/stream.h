@@ -6,7 +6,7 @@
 
 typedef struct stream stream;
 
-/* Compression is told by its magic number. `encoding` is NULL for none. Like a reader's, these
+/* Compression is told by its magic number. `encoding` is nullptr for none. Like a reader's, these
  * messages leave out the file's name. */
 stream *stream_open(const input_file *file, const char *encoding);
 void stream_close(stream *bytes);

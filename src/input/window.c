@@ -24,21 +24,21 @@ bool window_open(window *view, const input_file *file, const char *encoding)
 {
     if (view->file == file)
         return true;
-    if (view->memory == NULL)
+    if (view->memory == nullptr)
         view->memory = xcalloc(1, WINDOW_PADDING);
     stream_close(view->bytes);
     view->bytes = stream_open(file, encoding);
-    view->file = view->bytes != NULL ? file : NULL;
+    view->file = view->bytes != nullptr ? file : nullptr;
     view->wanted_end = UINT64_MAX;
     empty_at(view, 0);
-    return view->bytes != NULL;
+    return view->bytes != nullptr;
 }
 
 void window_free(window *view)
 {
     stream_close(view->bytes);
     free(view->memory);
-    *view = (window){0};
+    *view = (window){};
 }
 
 static size_t next_read_size(const window *view)
@@ -85,7 +85,7 @@ bool window_slide(window *view, size_t done)
     view->at_end = ok && got < more;
     memset(start + view->size, 0, WINDOW_PADDING);
     if (!ok)
-        view->file = NULL; /* the stream is in no known state: window_open starts it afresh */
+        view->file = nullptr; /* the stream is in no known state: window_open starts it afresh */
     return ok;
 }
 

@@ -24,11 +24,11 @@ enum {
  * sbatch, takes any start of the name that is at least `unique` long. */
 static const char *find_option(char *const *words, char letter, const char *name, size_t unique)
 {
-    const char *value = NULL;
-    for (; words != NULL && *words != NULL; words++) {
+    const char *value = nullptr;
+    for (; words != nullptr && *words != nullptr; words++) {
         const char *const word = *words;
         const size_t size = strcspn(word, "=");
-        const char *const following = words[1] != NULL ? words[1] : "";
+        const char *const following = words[1] != nullptr ? words[1] : "";
         if (word[0] == '-' && letter != 0 && word[1] == letter)
             value = word[2] != '\0' ? word + 2 : following;
         else if (size >= unique && strncmp(word, name, size) == 0)
@@ -41,37 +41,37 @@ static const char *find_option(char *const *words, char letter, const char *name
 static int64_t read_minutes(const char *limit)
 {
     const char *const dash = strchr(limit, '-');
-    int64_t parts[3] = {0};
+    int64_t parts[3] = {};
     size_t count = 0;
-    char *at = (char *)(dash != NULL ? dash + 1 : limit);
+    char *at = (char *)(dash != nullptr ? dash + 1 : limit);
     do
         parts[count++] = strtol(at, &at, 10) % INT32_MAX;
     while (count < COUNT_OF(parts) && *at++ == ':');
-    if (dash != NULL)
-        return (strtol(limit, NULL, 10) % INT32_MAX * 24 + parts[0]) * 60 + parts[1];
+    if (dash != nullptr)
+        return (strtol(limit, nullptr, 10) % INT32_MAX * 24 + parts[0]) * 60 + parts[1];
     return count == 3 ? parts[0] * 60 + parts[1] + (parts[2] > 0) : parts[0] + (parts[1] > 0);
 }
 
 void batch_read_options(batch_options *options)
 {
     char *const *const words = options->words.items;
-    options->dependent = find_option(words, 'd', "--dependency", strlen("--dep")) != NULL;
-    options->test_only = find_option(words, 0, "--test-only", strlen("--te")) != NULL;
-    options->requeue = find_option(words, 0, "--no-requeue", strlen("--no-r")) == NULL &&
-                       getenv("SBATCH_NO_REQUEUE") == NULL;
+    options->dependent = find_option(words, 'd', "--dependency", strlen("--dep")) != nullptr;
+    options->test_only = find_option(words, 0, "--test-only", strlen("--te")) != nullptr;
+    options->requeue = find_option(words, 0, "--no-requeue", strlen("--no-r")) == nullptr &&
+                       getenv("SBATCH_NO_REQUEUE") == nullptr;
     options->array = find_option(words, 'a', "--array", strlen("--ar"));
-    if (options->array == NULL)
+    if (options->array == nullptr)
         options->array = getenv("SBATCH_ARRAY_INX");
     const char *limit = find_option(words, 't', "--time", strlen("--time"));
-    if (limit == NULL)
+    if (limit == nullptr)
         limit = getenv("SBATCH_TIMELIMIT");
-    options->minutes = limit != NULL ? read_minutes(limit) : 0;
+    options->minutes = limit != nullptr ? read_minutes(limit) : 0;
 }
 
 char *batch_expand(const char *path, const char *index)
 {
-    buffer expanded = {0};
-    for (const char *mark; (mark = strstr(path, "%a")) != NULL; path = mark + 2)
+    buffer expanded = {};
+    for (const char *mark; (mark = strstr(path, "%a")) != nullptr; path = mark + 2)
         buffer_printf(&expanded, "%.*s%s", (int)(mark - path), path, index);
     buffer_printf(&expanded, "%s", path);
     buffer_string(&expanded);
@@ -80,7 +80,7 @@ char *batch_expand(const char *path, const char *index)
 
 static void put_path(buffer *script, const char *path, bool array)
 {
-    buffer word = {0};
+    buffer word = {};
     shell_put_word(&word, path);
     /* Inside a quoted word, the quotes close around the variable. */
     const char *const index =
@@ -109,15 +109,15 @@ static void put_header(buffer *script, const batch_options *options, const char 
 
 static void put_command(buffer *script, const batch_run *run, bool array)
 {
-    char *const folder = getcwd(NULL, 0);
+    char *const folder = getcwd(nullptr, 0);
     buffer_printf(script, "cd");
-    put_path(script, folder != NULL ? folder : ".", false);
+    put_path(script, folder != nullptr ? folder : ".", false);
     buffer_printf(script, " || exit\n");
     free(folder);
     buffer_printf(script, "output_state() { stat -L -c '%%i %%z' --");
     put_path(script, run->output, array);
     buffer_printf(script, " 2>/dev/null; }\nbefore=$(output_state)\n");
-    if (run->launcher != NULL)
+    if (run->launcher != nullptr)
         buffer_printf(script, "export RANKFOLD_LAUNCHER=%s\n", run->launcher);
     buffer_printf(script, "\n# USR1 warns of the time limit. On either signal the run saves its "
                           "work and stops.\n"
@@ -131,9 +131,9 @@ static void put_command(buffer *script, const batch_run *run, bool array)
     put_path(script, run->output, array);
     buffer_printf(script, " --checkpoint");
     put_path(script, run->checkpoint, array);
-    if (run->inputs != NULL)
+    if (run->inputs != nullptr)
         buffer_printf(script, " \\\n    --");
-    for (char *const *input = run->inputs; input != NULL && *input != NULL; input++)
+    for (char *const *input = run->inputs; input != nullptr && *input != nullptr; input++)
         put_path(script, *input, array);
     buffer_printf(script, " &\n"
                           "run=$!\n"
@@ -165,7 +165,7 @@ static void put_clean_up(buffer *script, const char *snapshot, bool array)
 void batch_write_script(const batch_options *options, const batch_run *run, buffer *script)
 {
     put_header(script, options, run->name);
-    put_command(script, run, options->array != NULL);
+    put_command(script, run, options->array != nullptr);
     if (options->requeue)
         buffer_printf(script,
                       "\n# Above 128, the signal came before the run could catch it.\n"
@@ -174,10 +174,10 @@ void batch_write_script(const batch_options *options, const batch_run *run, buff
                       "    scontrol requeue \"%s\"\n"
                       "fi\n",
                       STATUS_STOPPED, MOST_RESTARTS,
-                      options->array != NULL ? "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
-                                             : "$SLURM_JOB_ID");
-    if (run->snapshot != NULL)
-        put_clean_up(script, run->snapshot, options->array != NULL);
+                      options->array != nullptr ? "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+                                                : "$SLURM_JOB_ID");
+    if (run->snapshot != nullptr)
+        put_clean_up(script, run->snapshot, options->array != nullptr);
     buffer_printf(script, "exit \"$status\"\n");
 }
 
@@ -187,12 +187,12 @@ static bool print_id(int descriptor)
     FILE *const printed = fdopen(descriptor, "r");
     bool any = false;
     char line[256];
-    while (printed != NULL && fgets(line, sizeof line, printed) != NULL) {
+    while (printed != nullptr && fgets(line, sizeof line, printed) != nullptr) {
         any = any || isdigit((unsigned char)line[0]);
         printf("%.*s\n", (int)strcspn(line, ";\n"), line);
         fflush(stdout);
     }
-    if (printed != NULL)
+    if (printed != nullptr)
         fclose(printed);
     return any;
 }
@@ -202,9 +202,9 @@ static bool print_id(int descriptor)
 static void forget_enclosing_job(void)
 {
     unsetenv(INSIDE_JOB_VARIABLE);
-    if (getenv("SLURM_JOB_ID") == NULL)
+    if (getenv("SLURM_JOB_ID") == nullptr)
         return;
-    string_list variables = {0};
+    string_list variables = {};
     strings_add_all(&variables, environ);
     for (size_t i = 0; i < variables.count; i++) {
         char *const name = variables.items[i];
@@ -219,7 +219,7 @@ static void forget_enclosing_job(void)
 bool batch_submit(const batch_options *options, const char *script, bool *queued)
 {
     forget_enclosing_job();
-    string_list command = {0};
+    string_list command = {};
     strings_add_all(&command, STRINGS("sbatch", "--parsable"));
     strings_add_all(&command, options->words.items);
     int ends[2] = {-1, -1};

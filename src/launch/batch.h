@@ -10,7 +10,7 @@ typedef struct {
     bool dependent; /* its inputs may not exist yet */
     bool test_only; /* nothing will be queued */
     bool requeue;
-    const char *array; /* the indexes, or NULL */
+    const char *array; /* the indexes, or nullptr */
     int64_t minutes;   /* the time limit, or 0 if the site decides */
 } batch_options;
 
@@ -20,8 +20,8 @@ void batch_read_options(batch_options *options);
 typedef struct {
     const char *name;
     const char *job;      /* what `run` is given */
-    const char *snapshot; /* the folder that holds `job`, removed on success; or NULL */
-    const char *launcher; /* NULL to choose on the node */
+    const char *snapshot; /* the folder that holds `job`, removed on success; or nullptr */
+    const char *launcher; /* nullptr to choose on the node */
     char *const *options;
     char *const *inputs; /* in an array, %a expands in these and the next two */
     const char *output;

@@ -27,7 +27,7 @@ typedef struct {
 /* The shell of `salloc` or `srun --pty` is itself a task of a step, but launches nothing. */
 static bool in_interactive_step(void)
 {
-    if (getenv("SLURM_PTY_PORT") == NULL)
+    if (getenv("SLURM_PTY_PORT") == nullptr)
         return false;
     const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
     if (terminal >= 0)
@@ -40,7 +40,7 @@ static bool in_batch_script(void)
 {
     char *const path =
         xasprintf("/proc/%" PRId64 "/cmdline", environment_number("SLURM_TASK_PID", 0));
-    buffer words = {0};
+    buffer words = {};
     const bool batch = read_whole_file(path, &words) &&
                        memmem(words.data, words.size, "/slurm_script", sizeof "/slurm_script");
     buffer_free(&words);
@@ -57,7 +57,7 @@ static int64_t step_tasks(void)
 
 static launch_facts read_facts(void)
 {
-    if (getenv(INSIDE_JOB_VARIABLE) != NULL)
+    if (getenv(INSIDE_JOB_VARIABLE) != nullptr)
         return (launch_facts){BY_A_JOB, 1, 0, true};
     int64_t size = environment_number("OMPI_COMM_WORLD_SIZE", 0);
     if (size > 0)
@@ -84,8 +84,8 @@ static const launch_facts *facts(void)
 /* Asked beforehand, since an MPI_Init that cannot connect ends the process. */
 static bool can_connect(void)
 {
-    return facts()->kind == BY_MPIRUN || getenv("PMIX_RANK") != NULL ||
-           (getenv("PMI_RANK") != NULL && library_speaks_pmi());
+    return facts()->kind == BY_MPIRUN || getenv("PMIX_RANK") != nullptr ||
+           (getenv("PMI_RANK") != nullptr && library_speaks_pmi());
 }
 
 static void read_parent_link(const char *name, char target[PATH_MAX])
@@ -136,6 +136,7 @@ launcher_state launch_join(void)
         return LAUNCHER_NONE;
     }
     setenv(INSIDE_JOB_VARIABLE, "1", 1);
+    launch_restore_search_paths();
     find_terminal();
     if (launch->size == 1)
         return LAUNCHER_JOINED;
@@ -159,7 +160,7 @@ bool launch_fail_unusable(void)
     char *const mpirun = library_program("mpirun");
     fail_usage("the launcher started %" PRId64 " separate processes, as it belongs to another MPI "
                "than %s; use `%s -np %" PRId64 " rankfold run ...`, or leave the launcher out",
-               size, library_version(), mpirun != NULL ? mpirun : "mpirun", size);
+               size, library_version(), mpirun != nullptr ? mpirun : "mpirun", size);
     free(mpirun);
     return false;
 }

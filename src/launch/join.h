@@ -2,8 +2,6 @@
 #ifndef LAUNCH_JOIN_H
 #define LAUNCH_JOIN_H
 
-#include <stdbool.h>
-
 /* Set for the commands that a job runs: they inherit its launcher's variables, but are no ranks. */
 #define INSIDE_JOB_VARIABLE "RANKFOLD_INSIDE_JOB"
 

@@ -27,18 +27,18 @@ char *library_program(const char *name)
     char *const beside = xasprintf("%s/%s", MPI_BIN, name);
     char *const found = program_find(beside);
     free(beside);
-    return found != NULL ? found : program_find(name);
+    return found != nullptr ? found : program_find(name);
 }
 
 bool library_speaks_pmi(void)
 {
 #ifdef OPEN_MPI
     char *const info = library_program("ompi_info");
-    buffer components = {0};
-    if (info != NULL)
+    buffer components = {};
+    if (info != nullptr)
         process_run(STRINGS(info, "--parsable"), (process_options){.hide_errors = true},
                     &components);
-    const bool speaks = strstr(buffer_string(&components), "mca:pmix:s2:") != NULL;
+    const bool speaks = strstr(buffer_string(&components), "mca:pmix:s2:") != nullptr;
     buffer_free(&components);
     free(info);
     return speaks;
@@ -50,11 +50,11 @@ bool library_speaks_pmi(void)
 static bool set_in_user_file(const char *parameter)
 {
     const char *const home = getenv("HOME");
-    char *const path = xasprintf("%s/.openmpi/mca-params.conf", home != NULL ? home : "");
-    buffer text = {0};
+    char *const path = xasprintf("%s/.openmpi/mca-params.conf", home != nullptr ? home : "");
+    buffer text = {};
     read_whole_file(path, &text);
     bool found = false;
-    for (char *rest = (char *)buffer_string(&text); !found && rest != NULL;) {
+    for (char *rest = (char *)buffer_string(&text); !found && rest != nullptr;) {
         char *line = strsep(&rest, "\n");
         line += strspn(line, " \t");
         found = strcmp(strsep(&line, " \t="), parameter) == 0;
@@ -75,7 +75,7 @@ void library_default(const char *parameter, const char *value)
 
 void library_stay_on_host(void)
 {
-    if (getenv("OMPI_MCA_mtl") == NULL && !set_in_user_file("mtl"))
+    if (getenv("OMPI_MCA_mtl") == nullptr && !set_in_user_file("mtl"))
         library_default("pml", "ob1");
     library_default("osc", "sm");
 #ifdef OMPI_MAJOR_VERSION
@@ -83,7 +83,7 @@ void library_stay_on_host(void)
 #endif
     /* These are for networks, or would be loaded and then not chosen. */
     library_default("coll", "^hcoll,ucc,adapt,han,monitoring,sm");
-    if (getenv("HWLOC_COMPONENTS") == NULL) {
+    if (getenv("HWLOC_COMPONENTS") == nullptr) {
         setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-gl,-cuda,-nvml,-rsmi,-levelzero", 0);
         setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_pci,hwloc_opencl,hwloc_gl", 0);
     }

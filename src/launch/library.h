@@ -2,13 +2,11 @@
 #ifndef LAUNCH_LIBRARY_H
 #define LAUNCH_LIBRARY_H
 
-#include <stdbool.h>
-
 /* Its name and version. */
 const char *library_version(void);
 
 /* The path of one of its programs, such as mpirun: the one beside the compiler that built us, else
- * one on PATH, else NULL. The caller frees it. */
+ * one on PATH, else nullptr. The caller frees it. */
 char *library_program(const char *name);
 
 /* Whether it can join ranks that a launcher connects by PMI-1 or PMI-2 rather than PMIx. */

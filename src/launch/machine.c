@@ -11,9 +11,9 @@
 int64_t environment_number(const char *name, int64_t fallback)
 {
     const char *const text = getenv(name);
-    if (text == NULL)
+    if (text == nullptr)
         return fallback;
-    char *end = NULL;
+    char *end = nullptr;
     const int64_t value = strtoll(text, &end, 10);
     return end == text || *end != '\0' ? fallback : value;
 }
@@ -22,7 +22,7 @@ int64_t environment_number(const char *name, int64_t fallback)
 static uint64_t read_limit(const char *folder, const char *name, int index)
 {
     char *const path = xasprintf("%s/%s", folder, name);
-    buffer text = {0};
+    buffer text = {};
     int64_t value = 0;
     if (read_whole_file(path, &text)) {
         char *at = (char *)buffer_string(&text);
@@ -53,7 +53,7 @@ static bool lists(const char *controllers, const char *controller)
 {
     char *const all = xasprintf(",%s,", controllers);
     char *const one = xasprintf(",%s,", controller);
-    const bool found = strstr(all, one) != NULL;
+    const bool found = strstr(all, one) != nullptr;
     free(one);
     free(all);
     return found;
@@ -63,15 +63,15 @@ static bool lists(const char *controllers, const char *controller)
 static uint64_t cgroup_limit(const char *controller, uint64_t (*limit_of)(const char *, bool))
 {
     uint64_t least = NO_LIMIT;
-    buffer groups = {0};
+    buffer groups = {};
     read_whole_file("/proc/self/cgroup", &groups);
-    for (char *rest = (char *)buffer_string(&groups); rest != NULL;) {
+    for (char *rest = (char *)buffer_string(&groups); rest != nullptr;) {
         char *group = strsep(&rest, "\n"); /* ID:CONTROLLERS:PATH */
         strsep(&group, ":");
         const char *const controllers = strsep(&group, ":");
-        if (group == NULL || (*controllers != '\0' && !lists(controllers, controller)))
+        if (group == nullptr || (*controllers != '\0' && !lists(controllers, controller)))
             continue;
-        for (char *end = group + strlen(group); end != NULL; end = strrchr(group, '/')) {
+        for (char *end = group + strlen(group); end != nullptr; end = strrchr(group, '/')) {
             *end = '\0';
             char *const folder = xasprintf("/sys/fs/cgroup/%s%s", controllers, group);
             const uint64_t limit = limit_of(folder, *controllers == '\0');
@@ -92,7 +92,7 @@ int32_t machine_cores(void)
     /* Under salloc, on the login node, only the list "4(x2),3" is set. */
     const char *const by_node = getenv("SLURM_JOB_CPUS_PER_NODE");
     const int64_t allocated = environment_number(
-        "SLURM_CPUS_ON_NODE", by_node != NULL ? strtoll(by_node, NULL, 10) : present);
+        "SLURM_CPUS_ON_NODE", by_node != nullptr ? strtoll(by_node, nullptr, 10) : present);
     const uint64_t quota = cgroup_limit("cpu", cores_of_cgroup);
     return (int32_t)MIN((uint64_t)MAX(MIN(present, allocated), 1), quota);
 }
@@ -111,13 +111,13 @@ uint64_t machine_memory(void)
 
 int32_t allocation_tasks(void)
 {
-    if (getenv("SLURM_JOB_ID") == NULL)
+    if (getenv("SLURM_JOB_ID") == nullptr)
         return 0;
     int64_t tasks = environment_number("SLURM_NTASKS", 0);
     if (tasks > 0)
         return (int32_t)tasks;
     /* Without --ntasks, the count is only given node by node: "4(x2),3". */
-    for (char *at = getenv("SLURM_TASKS_PER_NODE"); at != NULL; at = strchr(at, ',')) {
+    for (char *at = getenv("SLURM_TASKS_PER_NODE"); at != nullptr; at = strchr(at, ',')) {
         const int64_t each = strtoll(at + (*at == ','), &at, 10);
         tasks += strncmp(at, "(x", 2) == 0 ? each * strtoll(at + 2, &at, 10) : each;
     }

@@ -18,10 +18,38 @@ int32_t launch_available_ranks(void)
     return tasks > 1 ? tasks : machine_cores();
 }
 
+/* mpirun puts its own folders first in these, so a rank would find another cc or python3 than the
+ * user's shell does. */
+static const struct {
+    const char *name, *saved_as;
+} SEARCH_PATHS[] = {{"PATH", "RANKFOLD_SAVED_PATH"},
+                    {"LD_LIBRARY_PATH", "RANKFOLD_SAVED_LIBRARY_PATH"}};
+
+static void save_search_paths(void)
+{
+    for (size_t i = 0; i < COUNT_OF(SEARCH_PATHS); i++) {
+        const char *const value = getenv(SEARCH_PATHS[i].name);
+        setenv(SEARCH_PATHS[i].saved_as, value != nullptr ? value : "", 1);
+    }
+}
+
+void launch_restore_search_paths(void)
+{
+    for (size_t i = 0; i < COUNT_OF(SEARCH_PATHS); i++) {
+        const char *const saved = getenv(SEARCH_PATHS[i].saved_as);
+        if (saved != nullptr && *saved != '\0')
+            setenv(SEARCH_PATHS[i].name, saved, 1);
+        else if (saved != nullptr)
+            unsetenv(SEARCH_PATHS[i].name);
+        unsetenv(SEARCH_PATHS[i].saved_as);
+    }
+}
+
 /* Settings go in the environment, which other versions of mpirun ignore, rather than in flags,
  * which they refuse. Open MPI 4 reads the OMPI_ names, and 5 the PRTE_ ones. */
 static void prepare_mpirun(int32_t ranks)
 {
+    save_search_paths();
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
     setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 0);
     library_default("orte_execute_quiet", "1");
@@ -42,7 +70,7 @@ static void prepare_mpirun(int32_t ranks)
  * that was killed: its socket is still there. So each restart passes over those already used. */
 static void skip_earlier_steps(void)
 {
-    buffer printed = {0};
+    buffer printed = {};
     for (int64_t left = environment_number("SLURM_RESTART_COUNT", 0); left > 0; left--)
         process_run(STRINGS("srun", "--mpi=none", "--nodes=1", "--ntasks=1", "--quiet", "true"),
                     (process_options){.hide_errors = true}, &printed);
@@ -58,8 +86,8 @@ static bool add_launcher(string_list *command, int32_t ranks)
     /* Or a step would wait for ever for the CPUs that an interactive shell's step holds. */
     if (in_slurm)
         setenv("SLURM_OVERLAP", "1", 0);
-    if (wanted == NULL || *wanted == '\0')
-        wanted = mpirun == NULL && in_slurm ? "srun" : "mpirun";
+    if (wanted == nullptr || *wanted == '\0')
+        wanted = mpirun == nullptr && in_slurm ? "srun" : "mpirun";
 
     if (strcmp(wanted, "srun") == 0 && in_slurm) {
         skip_earlier_steps();
@@ -69,7 +97,7 @@ static bool add_launcher(string_list *command, int32_t ranks)
             strings_add(command, "--overcommit");
     } else if (strcmp(wanted, "mpirun") != 0 && strcmp(wanted, "srun") != 0) {
         fail_usage("RANKFOLD_LAUNCHER is '%s'; it can be mpirun or srun", wanted);
-    } else if (mpirun == NULL) {
+    } else if (mpirun == nullptr) {
         fail("cannot start %d ranks: mpirun was not found; put it on PATH, or run in one process "
              "with -n 1",
              ranks);
@@ -83,7 +111,7 @@ static bool add_launcher(string_list *command, int32_t ranks)
     return !failed();
 }
 
-static _Noreturn void become_launcher(char *const *command, const sigset_t *mask)
+[[noreturn]] static void become_launcher(char *const *command, const sigset_t *mask)
 {
     /* Out of the terminal's process group, so that Ctrl-C reaches only the supervisor; and it must
      * not read input meant for the shell script around us. */
@@ -92,7 +120,7 @@ static _Noreturn void become_launcher(char *const *command, const sigset_t *mask
     signal(SIGTTOU, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     prctl(PR_SET_PTRACER, getpid()); /* lets its own ranks call launch_take_output */
-    sigprocmask(SIG_SETMASK, mask, NULL);
+    sigprocmask(SIG_SETMASK, mask, nullptr);
     execvp(command[0], command);
     fail_errno("cannot run %s", command[0]);
     tell_user("%s", error_message());
@@ -105,7 +133,7 @@ static int take_sent_status(void)
     sigemptyset(&wanted);
     sigaddset(&wanted, STATUS_SIGNAL);
     siginfo_t sent;
-    return sigtimedwait(&wanted, &sent, &(struct timespec){0}) > 0 ? sent.si_value.sival_int : 0;
+    return sigtimedwait(&wanted, &sent, &(struct timespec){}) > 0 ? sent.si_value.sival_int : 0;
 }
 
 /*
@@ -117,7 +145,7 @@ static int supervise(pid_t launcher, const sigset_t *signals, bool save)
     int status = 0;
     int stopped_by = 0;
     while (waitpid(launcher, &status, WNOHANG) == 0) {
-        const int received = sigwaitinfo(signals, NULL);
+        const int received = sigwaitinfo(signals, nullptr);
         if (received == SIGTSTP) {
             kill(launcher, SIGTSTP);
             raise(SIGSTOP);
@@ -150,7 +178,7 @@ static void block_signals(sigset_t *passed_on, sigset_t *before)
 
 bool launch_ranks(int32_t ranks, char *const *arguments, bool save)
 {
-    string_list command = {0};
+    string_list command = {};
     if (!add_launcher(&command, ranks)) {
         strings_free(&command);
         return false;

@@ -3,7 +3,6 @@
 #define LAUNCH_START_H
 
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The process that starts the ranks stays as their supervisor. This variable holds its id, and
@@ -20,5 +19,8 @@ int32_t launch_available_ranks(void);
  * they could not be started.
  */
 bool launch_ranks(int32_t ranks, char *const *arguments, bool save);
+
+/* In a rank of launch_ranks, sets PATH and LD_LIBRARY_PATH back to what the user had. */
+void launch_restore_search_paths(void);
 
 #endif

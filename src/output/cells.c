@@ -49,7 +49,7 @@ void put_percent_escaped(buffer *to, rf_text text, const char *also)
         const size_t size = first_character(next, text.size - at, &code);
         const bool like_escape = *next == '%' && text.size - at > 2 && isxdigit((uint8_t)next[1]) &&
                                  isxdigit((uint8_t)next[2]);
-        if (size == 0 || *next == '\0' || like_escape || strchr(also, *next) != NULL) {
+        if (size == 0 || *next == '\0' || like_escape || strchr(also, *next) != nullptr) {
             buffer_printf(to, "%%%02X", (uint8_t)*next);
             at++;
         } else {
@@ -123,7 +123,7 @@ static size_t fitting_bytes(const buffer *text, size_t limit, size_t *width)
 
 size_t put_display(buffer *to, const rf_value *value, bool date, size_t limit)
 {
-    buffer head = {0};
+    buffer head = {};
     put_head(&head, value, date, limit);
     size_t width = 0;
     if (fitting_bytes(&head, limit, &width) == head.size) {

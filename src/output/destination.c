@@ -9,7 +9,7 @@
 
 bool destination_share(destination *to)
 {
-    if (to->path == NULL || to->shared)
+    if (to->path == nullptr || to->shared)
         return to->shared;
     if (comm_rank() > 0)
         to->descriptor = open(to->path, O_RDWR | O_CLOEXEC);

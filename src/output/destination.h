@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name; /* for messages */
-    const char *path; /* of the partial file; NULL for standard output */
+    const char *path; /* of the partial file; nullptr for standard output */
     int descriptor;   /* open on rank 0, and on the others once the file is shared */
     bool shared;
 } destination;

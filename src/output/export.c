@@ -43,7 +43,7 @@ static int64_t *find_dates(const output_table *table)
     }
     if (undecided > 0)
         table->rewind(table->source, wanted);
-    for (const rf_batch *batch; undecided > 0 && (batch = table->next(table->source)) != NULL;)
+    for (const rf_batch *batch; undecided > 0 && (batch = table->next(table->source)) != nullptr;)
         for (size_t i = 0; i < count; i++)
             if (dates[i] && !all_midnights(batch->columns[i].values, batch->rows)) {
                 dates[i] = false;
@@ -77,8 +77,8 @@ static bool must_quote_text(const output_table *table, export_format format)
         if (table->schema.fields[i].type != RF_TEXT)
             return false;
     bool found = false;
-    table->rewind(table->source, NULL);
-    for (const rf_batch *batch; !found && (batch = table->next(table->source)) != NULL;)
+    table->rewind(table->source, nullptr);
+    for (const rf_batch *batch; !found && (batch = table->next(table->source)) != nullptr;)
         found = any_blank_row(batch);
     return comm_max(found) != 0;
 }
@@ -88,10 +88,10 @@ static bool next_lines(line_source *source, size_t size)
 {
     source->lines.size = 0;
     while (source->lines.size < size && !source->ended && !failed()) {
-        if (source->batch == NULL || source->row == source->batch->rows) {
+        if (source->batch == nullptr || source->row == source->batch->rows) {
             source->batch = source->table->next(source->table->source);
             source->row = 0;
-            source->ended = source->batch == NULL;
+            source->ended = source->batch == nullptr;
         } else {
             printer_rows(source->printer, source->batch, &source->row, &source->lines, size);
         }
@@ -112,7 +112,7 @@ static void write_lines(line_source *source, int descriptor, const char *name, b
 /* Rank 0 answers each block with one byte if it wants another, and with none if it has failed. */
 static void send_lines(line_source *source)
 {
-    buffer answer = {0};
+    buffer answer = {};
     for (size_t size = AHEAD_SIZE;; size = BLOCK_SIZE) {
         const bool more = next_lines(source, size);
         comm_receive(&answer, 0);
@@ -142,7 +142,7 @@ static void write_in_turn(const destination *to, line_source *source)
         send_lines(source);
         return;
     }
-    write_lines(source, to->descriptor, to->name, to->path != NULL);
+    write_lines(source, to->descriptor, to->name, to->path != nullptr);
     for (int32_t rank = 1; rank < comm_size(); rank++)
         receive_lines(to, &source->lines, rank);
 }
@@ -202,7 +202,7 @@ void export_write(destination *to, const output_table *table, export_format form
         printer_header(source.printer, &source.lines);
         write_fully(to->descriptor, source.lines.data, source.lines.size, to->name);
     }
-    table->rewind(table->source, NULL);
+    table->rewind(table->source, nullptr);
     const uint64_t other_cells = comm_sum(comm_rank() > 0 ? table->rows * table->schema.count : 0);
     if (other_cells > FEW_CELLS && destination_share(to))
         write_at_once(to, &source);

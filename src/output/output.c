@@ -35,13 +35,13 @@ static bool choose_kind(output *target)
                    {".txt", TO_EXPORT, EXPORT_TXT}};
 
     const char *const path = target->options.path;
-    if (path == NULL || strcmp(path, "-") == 0) {
-        target->kind = path == NULL ? TO_TERMINAL : TO_STANDARD_OUTPUT;
+    if (path == nullptr || strcmp(path, "-") == 0) {
+        target->kind = path == nullptr ? TO_TERMINAL : TO_STANDARD_OUTPUT;
         target->format = EXPORT_CSV;
         return true;
     }
     const char *const ending = strrchr(path, '.');
-    for (size_t i = 0; i < COUNT_OF(endings) && ending != NULL; i++)
+    for (size_t i = 0; i < COUNT_OF(endings) && ending != nullptr; i++)
         if (strcasecmp(ending, endings[i].ending) == 0) {
             target->kind = endings[i].kind;
             target->format = endings[i].format;
@@ -61,12 +61,12 @@ output *output_open(const output_options *options)
     if (comm_agree())
         return target;
     output_close(target);
-    return NULL;
+    return nullptr;
 }
 
 void output_close(output *target)
 {
-    if (target == NULL)
+    if (target == nullptr)
         return;
     staging_close(target->file);
     free(target);
@@ -84,7 +84,7 @@ static const output_table *main_table(const output_table *tables, size_t count)
 static void name_tables_left_out(const output_table *tables, size_t count)
 {
     const output_table *const kept = main_table(tables, count);
-    buffer names = {0};
+    buffer names = {};
     for (const output_table *table = tables; table < tables + count; table++)
         if (table != kept)
             buffer_printf(&names, "%s%s", names.size > 0 ? ", " : "", table->name);
@@ -97,7 +97,7 @@ static void name_tables_left_out(const output_table *tables, size_t count)
 static bool write_file(output *target, const hdf5_contents *contents)
 {
     destination to = {.name = target->options.path, .descriptor = -1};
-    buffer path = {0};
+    buffer path = {};
     if (comm_rank() == 0) {
         to.descriptor = staging_begin(target->file);
         buffer_printf(&path, "%s", staging_partial(target->file));

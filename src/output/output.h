@@ -10,10 +10,11 @@ typedef struct {
     rf_schema schema;
     uint64_t rows; /* on this rank */
 
-    /* Starts a pass over this rank's rows. Only the `wanted` columns, or all for NULL, are filled.
+    /* Starts a pass over this rank's rows. Only the `wanted` columns, or all for nullptr, are
+     * filled.
      */
     void (*rewind)(void *source, const bool *wanted);
-    /* The next rows, with padded text, until the next call. NULL at the end, or on failure. */
+    /* The next rows, with padded text, until the next call. nullptr at the end, or on failure. */
     const rf_batch *(*next)(void *source);
     void *source;
 } output_table;
@@ -27,7 +28,7 @@ typedef struct {
 } run_record;
 
 typedef struct {
-    const char *path; /* NULL for the terminal table, "-" for CSV on standard output */
+    const char *path; /* nullptr for the terminal table, "-" for CSV on standard output */
     bool overwrite;
     bool compress;
     bool narrow;
@@ -36,7 +37,7 @@ typedef struct {
 typedef struct output output;
 
 /* Before any work: checks the name, the folder and that nothing would be lost, and holds off other
- * runs with the same output until output_close. NULL on all ranks if any fails. */
+ * runs with the same output until output_close. nullptr on all ranks if any fails. */
 output *output_open(const output_options *options);
 void output_close(output *target);
 

@@ -36,7 +36,7 @@ static bool is_like_number(rf_text text)
         const char next = text.data[i];
         if (next >= '0' && next <= '9')
             digit = true;
-        else if (next == '\0' || strchr("+-.eE:/TZ ", next) == NULL)
+        else if (next == '\0' || strchr("+-.eE:/TZ ", next) == nullptr)
             return false;
     }
     return digit;
@@ -62,7 +62,7 @@ static inline bool reads_otherwise(rf_text text)
  * `non_ascii`, bytes past ASCII count too. */
 static inline bool copy_checking(char *to, rf_text text, char special, bool non_ascii)
 {
-    lanes found = {0};
+    lanes found = {};
     for (size_t at = 0; at < text.size; at += sizeof(lanes)) {
         lanes keep;
         const lanes bytes = load_lanes(text.data + at, text.size - at, &keep);
@@ -78,7 +78,7 @@ static void put_quoted(buffer *to, rf_text text)
     const size_t most = 2 * text.size + 2;
     char *const room = buffer_reserve(to, most);
     /* libcsv goes a byte at a time, and is only needed where there are quotes to double. */
-    if (memchr(text.data, '"', text.size) != NULL) {
+    if (memchr(text.data, '"', text.size) != nullptr) {
         to->size += csv_write(room, most, text.data, text.size);
         return;
     }
@@ -366,14 +366,14 @@ row_printer *printer_create(row_style style)
     for (size_t i = 0; i < style.schema.count && style.format == EXPORT_JSONL; i++)
         if (!make_key(printer, i)) {
             printer_destroy(printer);
-            return NULL;
+            return nullptr;
         }
     return printer;
 }
 
 void printer_destroy(row_printer *printer)
 {
-    if (printer == NULL)
+    if (printer == nullptr)
         return;
     for (size_t i = 0; i < printer->style.schema.count; i++)
         buffer_free(&printer->keys[i]);

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct row_printer row_printer;
 
-/* What `style` points to must outlive it. NULL on failure. */
+/* What `style` points to must outlive it. nullptr on failure. */
 row_printer *printer_create(row_style style);
 void printer_destroy(row_printer *printer);
 

@@ -103,11 +103,11 @@ static bool check_target(const staged_file *file)
 
 static void name_files(staged_file *file)
 {
-    char *const resolved = realpath(file->path, NULL);
-    file->target = resolved != NULL ? resolved : xstrdup(file->path);
+    char *const resolved = realpath(file->path, nullptr);
+    file->target = resolved != nullptr ? resolved : xstrdup(file->path);
     file->folder = path_folder(file->target);
     const char *const slash = strrchr(file->target, '/');
-    const char *const name = slash != NULL ? slash + 1 : file->target;
+    const char *const name = slash != nullptr ? slash + 1 : file->target;
     file->partial = xasprintf("%s/.%.*s.rankfold-partial", file->folder, LONGEST_STEM, name);
     file->lock_path = xasprintf("%s/.%.*s.rankfold-lock", file->folder, LONGEST_STEM, name);
 }
@@ -115,13 +115,13 @@ static void name_files(staged_file *file)
 /* The partial file, and what MPI-IO and the other ranks named after it. */
 static void remove_leftovers(const staged_file *file)
 {
-    DIR *const folder = access(file->partial, F_OK) == 0 ? opendir(file->folder) : NULL;
+    DIR *const folder = access(file->partial, F_OK) == 0 ? opendir(file->folder) : nullptr;
     const char *const stem = strrchr(file->partial, '/') + 1;
     const size_t size = strlen(stem);
-    for (const struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;)
+    for (const struct dirent *entry; folder != nullptr && (entry = readdir(folder)) != nullptr;)
         if (strncmp(entry->d_name, stem, size) == 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
-    if (folder != NULL)
+    if (folder != nullptr)
         closedir(folder);
     unlink(file->partial);
 }
@@ -137,12 +137,12 @@ staged_file *staging_open(const char *path, bool overwrite)
             return file;
     }
     staging_close(file);
-    return NULL;
+    return nullptr;
 }
 
 void staging_close(staged_file *file)
 {
-    if (file == NULL)
+    if (file == nullptr)
         return;
     if (file->lock >= 0) {
         unlink(file->lock_path);

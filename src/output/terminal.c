@@ -14,10 +14,10 @@ enum { WIDEST_CELL = 60, WIDEST_LAST_CELL = 240, GAP = 2 };
 void copy_first_rows(const output_table *table, uint64_t rows, batch_builder *head)
 {
     if (rows > 0)
-        table->rewind(table->source, NULL);
+        table->rewind(table->source, nullptr);
     while (head->rows < rows) {
         const rf_batch *const batch = table->next(table->source);
-        if (batch == NULL)
+        if (batch == nullptr)
             break;
         const rf_batch part = {MIN(batch->rows, rows - head->rows), batch->column_count,
                                batch->columns};
@@ -28,7 +28,7 @@ void copy_first_rows(const output_table *table, uint64_t rows, batch_builder *he
 /* Packs a cell's text and width, and widens its column to hold it. */
 static void pack_cell(buffer *cells, const rf_value *value, bool date, bool last, int64_t *widest)
 {
-    buffer text = {0};
+    buffer text = {};
     const size_t width = put_display(&text, value, date, last ? WIDEST_LAST_CELL : WIDEST_CELL);
     *widest = MAX(*widest, (int64_t)width);
     buffer_put_sized(cells, text.data, text.size);
@@ -97,7 +97,7 @@ bool terminal_write(const output_table *table, uint64_t limit)
     builder_init(&head, schema);
     copy_first_rows(table, before < limit ? MIN(limit - before, table->rows) : 0, &head);
 
-    buffer mine = {0};
+    buffer mine = {};
     int64_t *const widths = xcalloc(schema.count, sizeof *widths);
     for (size_t i = 0; i < schema.count && comm_rank() == 0; i++) {
         const rf_value name = rf_string_(schema.fields[i].name);
@@ -105,10 +105,10 @@ bool terminal_write(const output_table *table, uint64_t limit)
     }
     pack_rows(&mine, builder_batch(&head), widths);
     comm_reduce(widths, schema.count, COMM_MAX);
-    buffer cells = {0};
+    buffer cells = {};
     comm_gather(&mine, &cells);
 
-    buffer page = {0};
+    buffer page = {};
     if (comm_agree() && comm_rank() == 0) {
         if (schema.count > 0)
             put_grid(&page, &cells, schema, widths);

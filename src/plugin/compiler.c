@@ -26,7 +26,7 @@ static bool add_words(string_list *words, const char *text, const char *where)
 static bool add_variable(string_list *words, const char *name)
 {
     const char *const text = getenv(name);
-    return text == NULL || add_words(words, text, name);
+    return text == nullptr || add_words(words, text, name);
 }
 
 static bool add_compiler(string_list *command)
@@ -36,7 +36,7 @@ static bool add_compiler(string_list *command)
     if (command->count == 0)
         strings_add(command, "cc");
     char *const path = program_find(command->items[0]);
-    if (path == NULL)
+    if (path == nullptr)
         return fail(
             "no C compiler: '%s' was not found; install one (Debian and Ubuntu: apt install "
             "gcc), load its module, or name it in CC",
@@ -48,10 +48,10 @@ static bool add_compiler(string_list *command)
 
 static bool add_flag_lines(string_list *command, const char *source)
 {
-    buffer text = {0};
+    buffer text = {};
     bool done = read_whole_file(source, &text) || fail_errno("%s", source);
     buffer_string(&text);
-    for (char *rest = text.data; done && rest != NULL;) {
+    for (char *rest = text.data; done && rest != nullptr;) {
         const char *line = strsep(&rest, "\r\n");
         line += strspn(line, " \t\xef\xbb\xbf"); /* a byte order mark too */
         if (strncmp(line, FLAG_LINE, strlen(FLAG_LINE)) == 0)
@@ -84,9 +84,9 @@ static void add_run_paths(compilation *plan)
 bool compilation_plan(compilation *plan, const char *source, char *const *extra)
 {
     char *const folder = path_folder(source);
-    *plan = (compilation){.source = source, .folder = realpath(folder, NULL)};
+    *plan = (compilation){.source = source, .folder = realpath(folder, nullptr)};
     free(folder);
-    if (plan->folder == NULL || access(source, R_OK) != 0)
+    if (plan->folder == nullptr || access(source, R_OK) != 0)
         return fail_errno("%s", source);
     string_list *const command = &plan->command;
     if (!add_compiler(command))
@@ -94,10 +94,8 @@ bool compilation_plan(compilation *plan, const char *source, char *const *extra)
 
     char *const include = installed_include_folder();
     strings_add_all(command,
-                    STRINGS("-shared", "-fPIC", "-O3", "-g", "-ffp-contract=off",
-                            "-fvisibility=hidden", "-Wall", "-Werror=implicit-function-declaration",
-                            "-Werror=incompatible-pointer-types", "-Werror=int-conversion", "-I",
-                            include));
+                    STRINGS("-std=gnu23", "-shared", "-fPIC", "-O3", "-g", "-ffp-contract=off",
+                            "-fvisibility=hidden", "-Wall", "-I", include));
     free(include);
     const char *const name = basename(source);
     strings_addf(command, "%s%s", name[0] == '-' || name[0] == '@' ? "./" : "", name);
@@ -117,7 +115,7 @@ void compilation_free(compilation *plan)
 
 static bool run_compiler(const compilation *plan, char *const *more, buffer *printed, bool silently)
 {
-    string_list command = {0};
+    string_list command = {};
     strings_add_all(&command, plan->command.items);
     strings_add_all(&command, more);
     const int status = process_run(
@@ -140,7 +138,7 @@ static void add_if_present(const compilation *plan, const char *file, string_lis
 /* The files that make rules name. A target, which ends in a colon, is no file. */
 static void add_prerequisites(const compilation *plan, const char *rules, string_list *used)
 {
-    buffer name = {0};
+    buffer name = {};
     for (const char *at = rules; *at != '\0'; at++) {
         if ((at[0] == '\\' && (at[1] == ' ' || at[1] == '#')) || (at[0] == '$' && at[1] == '$')) {
             buffer_put(&name, ++at, 1);
@@ -158,7 +156,7 @@ static void add_prerequisites(const compilation *plan, const char *rules, string
 static void add_linked_code(const compilation *plan, buffer *trace, string_list *used)
 {
     buffer_string(trace);
-    for (char *rest = trace->data; rest != NULL;) {
+    for (char *rest = trace->data; rest != nullptr;) {
         const char *const line = strsep(&rest, "\n");
         if (has_suffix(line, ".a") || has_suffix(line, ".o"))
             add_if_present(plan, line, used);
@@ -167,9 +165,9 @@ static void add_linked_code(const compilation *plan, buffer *trace, string_list 
 
 bool compilation_run(const compilation *plan, const char *output, string_list *used)
 {
-    buffer printed = {0};
+    buffer printed = {};
     bool done = run_compiler(plan, STRINGS("-Wl,-t", "-o", (char *)output), &printed, false);
-    if (done && used != NULL) {
+    if (done && used != nullptr) {
         add_linked_code(plan, &printed, used);
         add_if_present(plan, basename(plan->source), used);
         done = run_compiler(plan, STRINGS("-M", "-w"), &printed, true);

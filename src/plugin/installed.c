@@ -32,9 +32,9 @@ char *installed_job_path(const char *name)
 string_list installed_jobs(void)
 {
     char *const folder = installed_path("lib/rankfold");
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, alphasort);
-    string_list names = {0};
+    struct dirent **entries = nullptr;
+    const int count = scandir(folder, &entries, nullptr, alphasort);
+    string_list names = {};
     for (int i = 0; i < count; i++) {
         const char *const file = entries[i]->d_name;
         if (has_suffix(file, ".so"))

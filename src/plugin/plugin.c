@@ -23,7 +23,7 @@ static bool fail_unknown_job(const char *job)
         fail_usage("no bundled job is named '%s'; did you mean %s?", job, source);
     else if (names.count == 0)
         installed_fail_no_jobs();
-    else if (nearest != NULL)
+    else if (nearest != nullptr)
         fail_usage("unknown job '%s'; did you mean %s?", job, nearest);
     else
         fail_usage("unknown job '%s'; name a .c file, a .so file or one of `rankfold jobs`", job);
@@ -37,11 +37,11 @@ static bool fetch(const char *job, buffer *image, char **path)
     if (has_suffix(job, ".c"))
         return cache_fetch(job, image, path);
     if (has_suffix(job, ".so")) {
-        *path = realpath(job, NULL);
-        return (*path != NULL && read_whole_file(*path, image)) || fail_errno("%s", job);
+        *path = realpath(job, nullptr);
+        return (*path != nullptr && read_whole_file(*path, image)) || fail_errno("%s", job);
     }
     *path = installed_job_path(job);
-    return (strchr(job, '/') == NULL && read_whole_file(*path, image)) || fail_unknown_job(job);
+    return (strchr(job, '/') == nullptr && read_whole_file(*path, image)) || fail_unknown_job(job);
 }
 
 /*
@@ -86,11 +86,11 @@ static bool fail_loading(const char *job, const char *path)
     if (strncmp(cause, path, strlen(path)) == 0)
         cause += strlen(path) + strlen(": ");
     const char *advice = "compile it again on this machine";
-    if (strstr(cause, "undefined symbol: rf_") != NULL)
+    if (strstr(cause, "undefined symbol: rf_") != nullptr)
         advice = "it was built for another version of rankfold, so compile it again";
-    else if (strstr(cause, "undefined symbol") != NULL)
+    else if (strstr(cause, "undefined symbol") != nullptr)
         advice = "name its library in the source, on a line such as `// rankfold: -lgsl`";
-    else if (strstr(cause, "cannot open shared object") != NULL)
+    else if (strstr(cause, "cannot open shared object") != nullptr)
         advice = "every node needs that library, in a folder of LD_LIBRARY_PATH";
     return fail("cannot load %s: %s; %s", job, cause, advice);
 }
@@ -100,12 +100,12 @@ static bool fail_loading(const char *job, const char *path)
 static bool open_library(plugin *loaded, const char *job, const char *path)
 {
     const int mode = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
-    buffer local = {0};
+    buffer local = {};
     if (read_whole_file(path, &local) && local.size == loaded->image.size &&
         memcmp(local.data, loaded->image.data, local.size) == 0)
         loaded->library = dlopen(path, mode);
     buffer_free(&local);
-    if (loaded->library != NULL)
+    if (loaded->library != nullptr)
         return true;
 
     loaded->descriptor = memory_file("plugin", loaded->image.data, loaded->image.size);
@@ -114,7 +114,7 @@ static bool open_library(plugin *loaded, const char *job, const char *path)
     char copy[64];
     snprintf(copy, sizeof copy, "/proc/%d/fd/%d", getpid(), loaded->descriptor);
     loaded->library = dlopen(copy, mode);
-    return loaded->library != NULL || fail_loading(job, copy);
+    return loaded->library != nullptr || fail_loading(job, copy);
 }
 
 static bool open_job(plugin *loaded, const char *job, const char *path)
@@ -125,7 +125,7 @@ static bool open_job(plugin *loaded, const char *job, const char *path)
     if (!open_library(loaded, job, path))
         return false;
     loaded->job = dlsym(loaded->library, "rf_this_job");
-    if (loaded->job == NULL)
+    if (loaded->job == nullptr)
         return fail("%s has no RF_JOB(...); `rankfold new NAME` writes an example", job);
     if (loaded->job->version == 0 || loaded->job->version > RF_VERSION)
         return fail("%s was built for version %u of the plugin interface, and this rankfold has "
@@ -138,16 +138,16 @@ static char *job_name(const char *job)
 {
     const char *const file = basename(job);
     const char *const dot = strrchr(file, '.');
-    return dot == NULL ? xstrdup(file) : xasprintf("%.*s", (int)(dot - file), file);
+    return dot == nullptr ? xstrdup(file) : xasprintf("%.*s", (int)(dot - file), file);
 }
 
 plugin *plugin_load(const char *job)
 {
     plugin *const loaded = xmalloc(sizeof *loaded);
     *loaded = (plugin){.name = job_name(job), .descriptor = -1};
-    buffer path = {0};
+    buffer path = {};
     if (comm_rank() == 0) {
-        char *found = NULL;
+        char *found = nullptr;
         if (fetch(job, &loaded->image, &found))
             buffer_printf(&path, "%s", found);
         free(found);
@@ -161,14 +161,14 @@ plugin *plugin_load(const char *job)
     if (comm_agree())
         return loaded;
     plugin_unload(loaded);
-    return NULL;
+    return nullptr;
 }
 
 void plugin_unload(plugin *loaded)
 {
-    if (loaded == NULL)
+    if (loaded == nullptr)
         return;
-    if (loaded->library != NULL)
+    if (loaded->library != nullptr)
         dlclose(loaded->library);
     if (loaded->descriptor >= 0)
         close(loaded->descriptor);

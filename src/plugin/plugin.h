@@ -13,8 +13,8 @@ typedef struct {
     int descriptor; /* of a copy of them in memory, or -1 */
 } plugin;
 
-/* Loads a bundled job by name, a .c file or a .so. Rank 0 alone compiles. Collective; NULL on all
- * ranks if any fails. */
+/* Loads a bundled job by name, a .c file or a .so. Rank 0 alone compiles. Collective; nullptr on
+ * all ranks if any fails. */
 plugin *plugin_load(const char *job);
 void plugin_unload(plugin *loaded);
 

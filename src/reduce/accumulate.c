@@ -12,7 +12,7 @@ struct accumulator {
     rf_column *operands;
     buffer *paired_values;
     key_list keys;    /* of the groups */
-    backlog *waiting; /* NULL if grouping would not pay */
+    backlog *waiting; /* nullptr if grouping would not pay */
 };
 
 /* Large, and in use only during a call, so all tables share it. */
@@ -50,7 +50,7 @@ accumulator *accumulator_create(const aggregate_plan *plan, const key_table *rec
 
 void accumulator_destroy(accumulator *adder)
 {
-    if (adder == NULL)
+    if (adder == nullptr)
         return;
     for (size_t i = 0; i < adder->plan->paired_count; i++)
         buffer_free(&adder->paired_values[i]);
@@ -130,8 +130,8 @@ static void tally_batch(accumulator *adder, const rf_batch *batch, row_entries e
 
 void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries)
 {
-    const bool grouped =
-        adder->waiting != NULL && group_rows(&groups, adder->records, entries.states, batch->rows);
+    const bool grouped = adder->waiting != nullptr &&
+                         group_rows(&groups, adder->records, entries.states, batch->rows);
     tally_batch(adder, batch, entries, grouped);
 }
 
@@ -148,7 +148,7 @@ static bool groups_every_tally(const aggregate_plan *plan)
 static void find_group_states(accumulator *adder, key_table *records, const rf_column *keys,
                               void **states)
 {
-    uint32_t firsts[MOST_CELL_GROUPS] = {0};
+    uint32_t firsts[MOST_CELL_GROUPS] = {};
     void *found[MOST_CELL_GROUPS];
     for (size_t i = 0; i < groups.count; i++)
         firsts[i] = (uint32_t)first_row_of(groups.groups[i]);
@@ -161,26 +161,27 @@ static void find_group_states(accumulator *adder, key_table *records, const rf_c
         else
             set_masked(groups.groups[i], found[i], states);
 }
-#endif
 
 bool accumulate_few_keys(accumulator *adder, key_table *records, const rf_batch *batch)
 {
-#ifdef TARGET_AVX512
-    if (adder->waiting != NULL && records->count <= MOST_CELL_GROUPS &&
-        group_cells(&groups, batch->columns, batch->rows)) {
-        void *states[BATCH_ROWS];
-        find_group_states(adder, records, batch->columns, states);
-        tally_batch(adder, batch, (row_entries){states, NULL}, true);
-        return true;
-    }
-#endif
-    (void)adder, (void)records, (void)batch;
+    if (adder->waiting == nullptr || records->count > MOST_CELL_GROUPS ||
+        !group_cells(&groups, batch->columns, batch->rows))
+        return false;
+    void *states[BATCH_ROWS];
+    find_group_states(adder, records, batch->columns, states);
+    tally_batch(adder, batch, (row_entries){states, nullptr}, true);
+    return true;
+}
+#else
+bool accumulate_few_keys(accumulator *, key_table *, const rf_batch *)
+{
     return false;
 }
+#endif
 
 void accumulator_settle(accumulator *adder)
 {
-    if (adder == NULL || adder->waiting == NULL)
+    if (adder == nullptr || adder->waiting == nullptr)
         return;
     backlog_settle(adder->waiting);
     parts_flush(&adder->parts);

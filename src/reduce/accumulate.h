@@ -19,7 +19,7 @@ void accumulate(accumulator *adder, const rf_batch *batch, row_entries entries);
  * with nothing done, unless the keys are so few and short that grouping them first is faster. */
 bool accumulate_few_keys(accumulator *adder, key_table *records, const rf_batch *batch);
 
-/* Before the states are read: adds the rows that `accumulate` has held back. Takes NULL. */
+/* Before the states are read: adds the rows that `accumulate` has held back. Takes nullptr. */
 void accumulator_settle(accumulator *adder);
 
 #endif

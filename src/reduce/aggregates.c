@@ -140,7 +140,7 @@ static bool parse_operand(aggregate_plan *plan, declaration *list, size_t declar
     declaration ahead = *list;
     const char *const name = take_name(&ahead);
     /* From the end, so that a value hides a key column of the same name. */
-    for (size_t i = declared; name != NULL && i-- > 0;) {
+    for (size_t i = declared; name != nullptr && i-- > 0;) {
         if (strcmp(plan->columns[i].name, name) == 0) {
             *list = ahead;
             *column = i;
@@ -161,7 +161,7 @@ static bool parse_arguments(aggregate_plan *plan, declaration *list, size_t decl
         made->result.type = RF_INT;
         return true;
     }
-    size_t operands[2] = {0};
+    size_t operands[2] = {};
     const size_t count = functions[made->kind].operands;
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && !take_symbol(list, ','))
@@ -195,7 +195,7 @@ static bool parse_aggregate(aggregate_plan *plan, declaration *list, size_t decl
     if (!parse_arguments(plan, list, declared, made))
         return false;
     made->result.name = take_keyword(list, "as") ? take_name(list) : functions[kind].name;
-    return made->result.name != NULL || declaration_expected(list, "a name");
+    return made->result.name != nullptr || declaration_expected(list, "a name");
 }
 
 bool aggregates_parse(aggregate_plan *plan, const char *text, rf_schema key, rf_schema values,
@@ -243,8 +243,7 @@ void aggregates_merge(const void *plan, void *into, const void *other)
     }
 }
 
-void parts_merge(const void *unused, void *into, const void *other)
+void parts_merge(const void *, void *into, const void *other)
 {
-    (void)unused;
     limbs_add(into, other, sizeof(int128) / sizeof(uint64_t));
 }

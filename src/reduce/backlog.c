@@ -78,7 +78,7 @@ static void forget_keys(backlog *waiting)
 
 void backlog_destroy(backlog *waiting)
 {
-    if (waiting == NULL)
+    if (waiting == nullptr)
         return;
     forget_keys(waiting);
     free(waiting->operands);
@@ -107,7 +107,7 @@ static void ready_operand(const backlog *waiting, const key_rows *from, size_t o
                           rf_type type, size_t side)
 {
     int64_t *values = large_group[side];
-    if (from->held != NULL)
+    if (from->held != nullptr)
         values = values_of(waiting, from->held, operand);
     else
         gather_group(from->group, &from->operands[operand], values);
@@ -146,17 +146,17 @@ static void settle_key(const backlog *waiting, waiting_key *held)
     held->rows = 0;
 }
 
-/* NULL if there is no room for it. */
+/* nullptr if there is no room for it. */
 static waiting_key *find_key(backlog *waiting, rf_text key, const char *state)
 {
     const key_table *const records = waiting->records;
     if (records->count > MOST_GROUPS || records->entries.size > GROUPED_TABLE_BYTES)
-        return NULL;
+        return nullptr;
     const size_t offset = (size_t)(state - records->entries.data);
     uint8_t *const number = &waiting->key_at[offset / sizeof(uint64_t)];
     if (*number == 0) {
         if (all_bytes + bytes_a_key(waiting) > MOST_BYTES)
-            return NULL;
+            return nullptr;
         all_bytes += bytes_a_key(waiting);
         waiting_key *const held = &waiting->keys[waiting->key_count++];
         *number = (uint8_t)waiting->key_count;
@@ -170,9 +170,9 @@ void backlog_add(backlog *waiting, row_group group, const rf_column *operands, r
                  void *state)
 {
     waiting_key *const held =
-        group.count <= waiting->capacity / 2 ? find_key(waiting, key, state) : NULL;
-    if (held == NULL) {
-        tally_key(waiting, &(key_rows){NULL, group, operands}, key, state);
+        group.count <= waiting->capacity / 2 ? find_key(waiting, key, state) : nullptr;
+    if (held == nullptr) {
+        tally_key(waiting, &(key_rows){nullptr, group, operands}, key, state);
         return;
     }
     if (held->rows + group.count > waiting->capacity)

@@ -102,7 +102,7 @@ TARGET_AVX512 static row_group take_group(const uint64_t *words, size_t first, s
 
 TARGET_AVX512 static bool sift_cells(grouping *work, const rf_column *keys, size_t rows)
 {
-    _Alignas(__m512i) uint64_t words[BATCH_ROWS];
+    alignas(__m512i) uint64_t words[BATCH_ROWS];
     if (!cell_words(keys, rows, words))
         return false;
     memset(words + rows, 0, -rows % MASK_BITS * WORD);

@@ -38,7 +38,7 @@ void collector_free(collector *rows)
     buffer_free(&rows->states);
     buffer_free(&rows->bound);
     run_free(&rows->in_order);
-    *rows = (collector){0};
+    *rows = (collector){};
 }
 
 size_t collector_bytes(const collector *rows)
@@ -48,7 +48,7 @@ size_t collector_bytes(const collector *rows)
 
 static void drain(collector *rows, size_t kind)
 {
-    run sorted = {0};
+    run sorted = {};
     accumulator_settle(rows->adder);
     recent_keys_free(&rows->recent);
     const size_t tie_size = rows->plan->kind == TABLE_SORTED ? POSITION_SIZE : 0;
@@ -104,7 +104,7 @@ static void prepare_user_state(collector *rows)
 {
     const rf_combiner *const combiner = rows->plan->declared.combiner;
     key_table *const table = &rows->tables[RECORD_RUNS];
-    if (combiner == NULL || combiner->init == NULL || table->initial != NULL)
+    if (combiner == nullptr || combiner->init == nullptr || table->initial != nullptr)
         return;
     table->initial = xcalloc(1, table->state_size);
     combiner->init((void *)table->initial);
@@ -117,8 +117,8 @@ static row_entries find_entries(collector *rows, const rf_batch *batch)
     void **const states = buffer_resize(&rows->states, batch->rows * sizeof *states);
     if (plan->key_count == 1 &&
         recent_keys_find(&rows->recent, table, batch->columns, batch->rows, states))
-        return (row_entries){states, NULL};
-    keys_encode(&rows->keys, batch, plan->parts, plan->part_count, NULL);
+        return (row_entries){states, nullptr};
+    keys_encode(&rows->keys, batch, plan->parts, plan->part_count, nullptr);
     keys_require_budget(&rows->keys);
     key_table_find(table, &rows->keys, states);
     return (row_entries){states, rows->keys.keys};
@@ -126,12 +126,12 @@ static row_entries find_entries(collector *rows, const rf_batch *batch)
 
 static void add_combined(collector *rows, const rf_batch *batch)
 {
-    if (rows->adder != NULL && rows->plan->key_count == 1 &&
+    if (rows->adder != nullptr && rows->plan->key_count == 1 &&
         accumulate_few_keys(rows->adder, &rows->tables[RECORD_RUNS], batch))
         return;
     prepare_user_state(rows);
     const row_entries entries = find_entries(rows, batch);
-    if (rows->adder != NULL)
+    if (rows->adder != nullptr)
         accumulate(rows->adder, batch, entries);
     else
         combine_rows(rows, batch, entries.states);

@@ -37,7 +37,7 @@ static void move_blocks(run *to, run *from)
 /* Moves the parts of the hot keys from `all` to `hot`. */
 static void take_hot_parts(run_set *all, const splitter_list *keys, run_set *hot)
 {
-    arena pool = {0};
+    arena pool = {};
     const size_t count = 2 * keys->count;
     rf_text *const bounds = arena_alloc(&pool, count * sizeof *bounds);
     for (size_t i = 0; i < keys->count; i++) {
@@ -48,9 +48,9 @@ static void take_hot_parts(run_set *all, const splitter_list *keys, run_set *hot
         bounds[2 * i + 1] = (rf_text){past, key.size + 1};
     }
     run *const slices = arena_zeroed(&pool, (count + 1) * sizeof *slices);
-    run_set others = {0};
+    run_set others = {};
     for (size_t i = 0; i < all->count; i++) {
-        run halves[2] = {{0}};
+        run halves[2] = {{}};
         run_split(&all->runs[i], bounds, count, slices);
         for (size_t j = 0; j <= count; j++)
             move_blocks(&halves[j % 2], &slices[j]);
@@ -72,9 +72,9 @@ static uint64_t count_of(record part)
 static void count_stretches(census *found, const exchange_sets *parts, run *hot)
 {
     run_cursor cursor = {.records = hot};
-    stretch *last = NULL;
+    stretch *last = nullptr;
     for (record part; run_next(&cursor, &part); last->total += count_of(part)) {
-        if (last != NULL && key_starts_with(part.key, last->prefix))
+        if (last != nullptr && key_starts_with(part.key, last->prefix))
             continue;
         const size_t size = parts->group_size(parts->context, part.key) + TALLY_NUMBER_SIZE;
         last = ARRAY_PUSH(found->stretches, found->count);
@@ -86,8 +86,8 @@ static void count_stretches(census *found, const exchange_sets *parts, run *hot)
 /* Only a rank's first and last stretch can go on in other ranks. */
 static void add_other_ranks(census *found)
 {
-    buffer mine = {0};
-    buffer all = {0};
+    buffer mine = {};
+    buffer all = {};
     const size_t step = MAX(found->count, 2) - 1;
     for (size_t i = 0; i < found->count; i += step) {
         buffer_put_u64(&mine, (uint64_t)comm_rank());
@@ -139,7 +139,7 @@ static void put_kept(run *into, buffer *key, uint128 weight)
 static void condense(const census *found, run *hot, run *into)
 {
     run_cursor cursor = {.records = hot, .consume = true};
-    buffer kept = {0};
+    buffer kept = {};
     uint128 weight = 0;
     record part;
     bool more = run_next(&cursor, &part);
@@ -172,7 +172,7 @@ bool condense_hot_keys(const aggregate_plan *plan, const exchange_sets *parts,
         return false;
     splitter_list keys = splitters_hot_groups(parts, exchange_bytes(parts));
     const bool any = keys.count > 0;
-    run_set hot = {0};
+    run_set hot = {};
     if (any)
         take_hot_parts(parts->sets, &keys, &hot);
     splitters_free(&keys);
@@ -182,12 +182,12 @@ bool condense_hot_keys(const aggregate_plan *plan, const exchange_sets *parts,
     exchange_runs(&(exchange_sets){.sets = &hot, .rules = parts->rules, .count = 1},
                   REDUCE_SHUFFLE);
     merge_down(&hot, *parts->rules, 1);
-    run none = {0};
+    run none = {};
     run *const merged = hot.count > 0 ? hot.runs : &none;
     census found = {.plan = plan};
     count_stretches(&found, parts, merged);
     add_other_ranks(&found);
-    run few = {0};
+    run few = {};
     condense(&found, merged, &few);
     run_set_add(parts->sets, &few);
     run_set_free(&hot);

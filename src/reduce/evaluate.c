@@ -45,7 +45,7 @@ evaluator *evaluator_create(const aggregate_plan *plan, merger *parts, batch_bui
 
 void evaluator_destroy(evaluator *finisher)
 {
-    if (finisher == NULL)
+    if (finisher == nullptr)
         return;
     buffer_free(&finisher->outliers);
     free(finisher->gathered);
@@ -104,7 +104,7 @@ static void note_candidate(evaluator *finisher, size_t index, const tally *kept,
 
 static bool at_part_of(const evaluator *finisher, rf_text key, uint32_t *number)
 {
-    if (finisher->part == NULL || !key_starts_with(finisher->part->key, key))
+    if (finisher->part == nullptr || !key_starts_with(finisher->part->key, key))
         return false;
     *number = part_tally(finisher->part->key.data + key.size);
     return true;

@@ -7,6 +7,7 @@
 #define REDUCE_EXACT_H
 
 #include <rankfold.h>
+#include <stdckdint.h>
 
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
@@ -40,8 +41,7 @@ static inline void limbs_add_term(uint64_t *limbs, size_t count, int64_t mantiss
     const int64_t high = mantissa >> 1 >> (63 - shift % 64);
     const uint128 addend = (uint128)(uint64_t)high << 64 | (uint64_t)mantissa << shift % 64;
     uint128 sum = 0;
-    const bool carried =
-        __builtin_add_overflow((uint128)limbs[at + 1] << 64 | limbs[at], addend, &sum);
+    const bool carried = ckd_add(&sum, (uint128)limbs[at + 1] << 64 | limbs[at], addend);
     limbs[at] = (uint64_t)sum;
     limbs[at + 1] = (uint64_t)(sum >> 64);
     /* A negative term usually carries, which cancels its sign. */

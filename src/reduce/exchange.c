@@ -34,7 +34,7 @@ static void deliver(int32_t group, peer *peers, run_set *kept)
 {
     run_set_free(kept);
     *kept = peers[group_rank(group)].outgoing;
-    peers[group_rank(group)].outgoing = (run_set){0};
+    peers[group_rank(group)].outgoing = (run_set){};
     for (peer *each = peers; each < peers + group_size(group); each++) {
         each->packer = (run_packer){
             .runs = each->outgoing.runs, .count = each->outgoing.count, .consume = true};
@@ -53,7 +53,7 @@ static void reduce_by_tree(run_set *set, merge_rule rule)
         if (group_rank(step) > 0)
             merge_down(set, rule, 1);
         peer pair[2] = {{.outgoing = *set}};
-        *set = (run_set){0};
+        *set = (run_set){};
         deliver(step, pair, set);
     }
 }

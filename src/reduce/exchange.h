@@ -10,7 +10,7 @@ typedef struct {
     run_set *sets;
     const merge_rule *rules;
     size_t count;
-    /* Records that agree in so much of their keys end on one rank. NULL for the whole key. */
+    /* Records that agree in so much of their keys end on one rank. nullptr for the whole key. */
     size_t (*group_size)(const void *context, rf_text key);
     const void *context;
 } exchange_sets;

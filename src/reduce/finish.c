@@ -32,7 +32,7 @@ finisher *finisher_create(const table_plan *plan, share *result)
 
 void finisher_destroy(finisher *work)
 {
-    if (work == NULL)
+    if (work == nullptr)
         return;
     for (size_t kind = 0; kind < RUN_KINDS; kind++)
         merge_destroy(work->merges[kind]);
@@ -76,7 +76,7 @@ static void finish_aggregated(finisher *work)
     const table_plan *const plan = work->plan;
     work->aggregates =
         evaluator_create(&plan->aggregates, work->merges[PART_RUNS], &work->rows, plan->key_count);
-    for (; work->next != NULL && !has_enough(work); advance(work)) {
+    for (; work->next != nullptr && !has_enough(work); advance(work)) {
         start_row(work, work->next->key.data);
         if (!evaluate(work->aggregates, work->next->key, (const uint64_t *)work->next->value.data))
             return;
@@ -87,7 +87,7 @@ static void finish_aggregated(finisher *work)
 static void finish_sorted(finisher *work)
 {
     const table_plan *const plan = work->plan;
-    for (; work->next != NULL; advance(work)) {
+    for (; work->next != nullptr; advance(work)) {
         start_row(work, work->next->key.data);
         row_get(work->next->value.data, &plan->values, &work->rows, plan->key_count,
                 work->rows.rows);
@@ -97,7 +97,7 @@ static void finish_sorted(finisher *work)
 
 static void finish_in_order(finisher *work)
 {
-    for (; work->next != NULL && !has_enough(work); advance(work))
+    for (; work->next != nullptr && !has_enough(work); advance(work))
         share_add_packed(work->result, work->next->value);
 }
 
@@ -113,7 +113,7 @@ static void enter_key(finisher *work)
 
 static bool is_on_key(const finisher *work)
 {
-    return work->next != NULL &&
+    return work->next != nullptr &&
            key_starts_with(work->next->key,
                            (rf_text){work->encoded_key.data, work->encoded_key.size});
 }
@@ -127,7 +127,7 @@ const rf_batch *finisher_next_values(finisher *work)
         builder_reserve(values, 1);
         row_get(work->next->value.data, &work->plan->values, values, 0, values->rows++);
     }
-    return values->rows > 0 ? builder_batch(values) : NULL;
+    return values->rows > 0 ? builder_batch(values) : nullptr;
 }
 
 void finisher_yield(finisher *work, const rf_value *values)
@@ -141,9 +141,9 @@ void finisher_yield(finisher *work, const rf_value *values)
 static void finish_with_user_reducer(finisher *work, rf_task *task)
 {
     const rf_table *const table = &work->plan->declared;
-    while (work->next != NULL && !has_enough(work)) {
+    while (work->next != nullptr && !has_enough(work)) {
         enter_key(work);
-        if (table->walk != NULL)
+        if (table->walk != nullptr)
             table->walk(task, builder_batch(&work->key));
         else
             table->combiner->finish(task, work->next->value.data);
@@ -155,8 +155,8 @@ static void finish_with_user_reducer(finisher *work, rf_task *task)
 static void add_empty_state(const table_plan *plan, run_set *runs)
 {
     void *const state = xcalloc(1, plan->state_size + RF_PADDING);
-    run only = {0};
-    if (plan->kind == TABLE_COMBINED && plan->declared.combiner->init != NULL)
+    run only = {};
+    if (plan->kind == TABLE_COMBINED && plan->declared.combiner->init != nullptr)
         plan->declared.combiner->init(state);
     run_put(&only, (record){{state, 0}, {state, plan->state_size}});
     run_set_add(runs, &only);
@@ -172,7 +172,7 @@ bool finish_table(finisher *work, run_set runs[RUN_KINDS], rf_task *task, bool m
         work->merges[kind] = merge_create(&runs[kind], plan->rules[kind]);
     advance(work);
 
-    if (plan->declared.yields != NULL)
+    if (plan->declared.yields != nullptr)
         finish_with_user_reducer(work, task);
     else if (plan->kind == TABLE_AGGREGATED)
         finish_aggregated(work);

@@ -14,7 +14,8 @@ TARGET_AVX2 static bool fold_with_avx2(folds *work, const surveyed_reals *a,
 }
 #endif
 
-void survey_reals(const folds *work, surveyed_reals *into, const double *values, size_t count)
+void survey_reals([[maybe_unused]] const folds *work, surveyed_reals *into, const double *values,
+                  size_t count)
 {
 #ifdef TARGET_AVX2
     if (work->level == CPU_AVX512) {
@@ -26,7 +27,6 @@ void survey_reals(const folds *work, surveyed_reals *into, const double *values,
         return;
     }
 #endif
-    (void)work;
     survey(into, values, count);
 }
 

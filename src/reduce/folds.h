@@ -21,14 +21,14 @@ typedef struct {
     double least, greatest; /* of those, taking the two zeros as equal */
     bool has_tiny;          /* too small to fold */
     bool may_have_negative_zero;
-    _Alignas(64) double values[BATCH_ROWS]; /* with 0 for NaN */
+    alignas(64) double values[BATCH_ROWS]; /* with 0 for NaN */
 } surveyed_reals;
 
 typedef struct {
     cpu_level level;
     size_t count;
     double sums[MOST_FOLDS];
-    _Alignas(64) double high[BATCH_ROWS], low[BATCH_ROWS];
+    alignas(64) double high[BATCH_ROWS], low[BATCH_ROWS];
 } folds;
 
 /* The count is a multiple of FOLD_LANES, up to BATCH_ROWS. */

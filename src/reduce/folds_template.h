@@ -13,14 +13,14 @@
 #define EXPONENT_BITS ((int64_t)2047 << 52)
 #define SPLITTER (0x1p27 + 1)
 
-_Static_assert(BATCH_ROWS <= 1024, "the headroom must cover a batch");
+static_assert(BATCH_ROWS <= 1024, "the headroom must cover a batch");
 
 typedef double reals
     __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
 typedef int64_t masks __attribute__((vector_size(sizeof(reals))));
 
 #define AT(values, i) (*(reals *)((values) + (i)))
-#define MAGNITUDE(x) ((reals)((masks)(x)&INT64_MAX))
+#define MAGNITUDE(x) ((reals)((masks)(x) & INT64_MAX))
 
 ALWAYS_INLINE int64_t either(const masks *bits)
 {
@@ -40,7 +40,7 @@ ALWAYS_INLINE void survey(surveyed_reals *into, const double *restrict values, s
     double least[FOLD_LANES], greatest[FOLD_LANES];
     for (size_t i = 0; i < FOLD_LANES; i++)
         greatest[i] = -(least[i] = INFINITY);
-    masks tiny = {0}, present = {0};
+    masks tiny = {}, present = {};
     for (size_t pair = 0; pair < count; pair += FOLD_LANES) {
 #pragma GCC unroll 1 /* as a loop, it is vectorised */
         for (size_t i = 0; i < FOLD_LANES; i++) {
@@ -83,8 +83,8 @@ ALWAYS_INLINE void fold(folds *work, const double *values, double *rests, size_t
 {
     for (; power > 0; values = rests) {
         const double constant = 1.5 * HEADROOM * power;
-        reals sums[2] = {0};
-        masks left = {0};
+        reals sums[2] = {};
+        masks left = {};
         for (size_t pair = 0; pair < count; pair += FOLD_LANES)
             for (size_t i = 0; i * LANES < FOLD_LANES; i++) {
                 const reals next = AT(values, pair + i * LANES);
@@ -107,7 +107,7 @@ ALWAYS_INLINE void fold(folds *work, const double *values, double *rests, size_t
 ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, bool fused)
 {
     const reals x = *a, y = *b, product = x * y;
-    reals found = {0};
+    reals found = {};
     if (fused) {
         for (size_t i = 0; i < LANES; i++)
             found[i] = __builtin_fma(x[i], y[i], -product[i]);
@@ -123,7 +123,7 @@ ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, b
 ALWAYS_INLINE void fold_products(folds *work, const double *a, const double *b, size_t count,
                                  double power, bool fused)
 {
-    masks errors = {0};
+    masks errors = {};
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i += LANES) {
         const reals x = AT(a, i);
@@ -142,10 +142,10 @@ ALWAYS_INLINE bool fold_any(folds *work, const surveyed_reals *a, const surveyed
                             bool fused)
 {
     work->count = 0;
-    const double power = b != NULL ? 2 * bound_of(a) * bound_of(b) : bound_of(a);
+    const double power = b != nullptr ? 2 * bound_of(a) * bound_of(b) : bound_of(a);
     if (isnan(power))
         return false;
-    if (b == NULL)
+    if (b == nullptr)
         fold(work, a->values, work->high, a->count, power);
     else
         fold_products(work, a->values, b->values, a->count, power, fused);

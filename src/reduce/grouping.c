@@ -29,7 +29,7 @@ static void deal_rows(grouping *work, const uint64_t *entries, void *const *stat
     work->count = count;
     for (size_t i = 0; i < count; i++) {
         work->groups[i] =
-            (row_group){work->rows + i * GROUPED_ROWS, *group_ends[i] - i * GROUPED_ROWS, NULL};
+            (row_group){work->rows + i * GROUPED_ROWS, *group_ends[i] - i * GROUPED_ROWS, nullptr};
         *group_ends[i] = 0;
     }
 }
@@ -37,7 +37,7 @@ static void deal_rows(grouping *work, const uint64_t *entries, void *const *stat
 #ifdef TARGET_AVX2
 enum { MOST_SIFTED_GROUPS = 12 };
 
-_Static_assert(GROUPED_TABLE_BYTES <= UINT16_MAX + 1, "16 bits must tell the states apart");
+static_assert(GROUPED_TABLE_BYTES <= UINT16_MAX + 1, "16 bits must tell the states apart");
 
 TARGET_AVX2 static inline uint64_t mask_of_equal(const uint16_t *tags, uint16_t sought)
 {
@@ -56,7 +56,7 @@ TARGET_AVX2 static inline uint64_t mask_of_equal(const uint16_t *tags, uint16_t 
 /* A pass over the batch for each group, which for a few groups is faster than dealing. */
 TARGET_AVX2 static void sift_rows(grouping *work, void *const *states, size_t rows)
 {
-    _Alignas(__m256i) uint16_t tags[BATCH_ROWS];
+    alignas(__m256i) uint16_t tags[BATCH_ROWS];
     uint64_t left[BATCH_MASKS]; /* rows that are in no group yet */
     const size_t blocks = mask_all(left, rows);
     for (size_t row = 0; row < rows; row++)
@@ -74,7 +74,7 @@ TARGET_AVX2 static void sift_rows(grouping *work, void *const *states, size_t ro
                 left[block] ^= mask;
                 end = put_set_bits(end, mask, block * MASK_BITS);
             }
-            work->groups[work->count++] = (row_group){start, (size_t)(end - start), NULL};
+            work->groups[work->count++] = (row_group){start, (size_t)(end - start), nullptr};
         }
 }
 #endif
@@ -104,7 +104,7 @@ static bool group_stretches(grouping *work, void *const *states, size_t rows)
     starts[count] = (uint16_t)rows;
     for (size_t i = 0; i < count; i++)
         work->groups[i] =
-            (row_group){work->rows + starts[i], (size_t)starts[i + 1] - starts[i], NULL};
+            (row_group){work->rows + starts[i], (size_t)starts[i + 1] - starts[i], nullptr};
     work->count = count;
     return true;
 }
@@ -123,9 +123,9 @@ static bool group_commonest(grouping *work, void *const *states, size_t rows)
         inside[count] = outside[row - count] = (uint16_t)row;
         count += states[row] == common;
     }
-    work->groups[0] = (row_group){inside, count, NULL};
+    work->groups[0] = (row_group){inside, count, nullptr};
     work->count = 1;
-    work->rest = (row_group){outside, rows - count, NULL};
+    work->rest = (row_group){outside, rows - count, nullptr};
     return count > rows / 2;
 }
 
@@ -151,7 +151,7 @@ bool group_rows(grouping *work, const key_table *table, void *const *states, siz
 void gather_group(row_group group, const rf_column *column, int64_t *into)
 {
 #ifdef TARGET_AVX512
-    if (group.rows == NULL) {
+    if (group.rows == nullptr) {
         gather_masked(group, column->values, into);
         return;
     }

@@ -15,7 +15,7 @@ enum { MOST_CELL_GROUPS = 8 };
 #define GROUPED_ROWS (BATCH_ROWS + 32) /* so that groups start in different cache sets */
 #define BATCH_MASKS (BATCH_ROWS / MASK_BITS)
 
-/* A list of rows or, if that is NULL, a bit for each row of the batch. */
+/* A list of rows or, if that is nullptr, a bit for each row of the batch. */
 typedef struct {
     const uint16_t *rows;
     size_t count;
@@ -24,7 +24,7 @@ typedef struct {
 
 static inline size_t first_row_of(row_group group)
 {
-    if (group.rows != NULL)
+    if (group.rows != nullptr)
         return group.rows[0];
     size_t block = 0;
     while (group.mask[block] == 0)

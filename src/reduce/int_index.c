@@ -5,7 +5,7 @@
 
 enum { SLOTS_A_ROW = 3 }; /* at least, so that most keys are in the first slot that is tried */
 
-_Static_assert(RF_NO_ROW + 1 == 0, "an empty slot must stand for no row");
+static_assert(RF_NO_ROW + 1 == 0, "an empty slot must stand for no row");
 
 static uint32_t *slots_of(const int_index *index)
 {
@@ -59,7 +59,7 @@ void int_index_find(const int_index *index, const int64_t *keys, size_t count, u
 {
     const uint32_t *const slots = slots_of(index);
     uint32_t places[BATCH_ROWS];
-    uint16_t sought[BATCH_ROWS] = {0};
+    uint16_t sought[BATCH_ROWS] = {};
     fetch_slots(index, keys, count, places);
     for (size_t i = 0; i < count; i++)
         sought[i] = (uint16_t)i;

@@ -66,13 +66,13 @@ join *join_create(const join_side *left, const join_side *right, size_t key_coun
     builder_init(&joined->piece, right->schema);
 
     const join_side *const sides[SIDES] = {left, right};
-    run_set sets[SIDES] = {{0}};
+    run_set sets[SIDES] = {{}};
     for (size_t side = 0; side < SIDES; side++)
         partition_rows(sides[side], key_count, joined->partition_count, &sets[side]);
     partitions_exchange(sets, SIDES);
     for (size_t side = 0; side < SIDES; side++) {
         joined->inputs[side] =
-            (join_input){.merge = merge_create(&sets[side], (merge_rule){0}), .taken = true};
+            (join_input){.merge = merge_create(&sets[side], (merge_rule){}), .taken = true};
         unpacker_init(&joined->inputs[side].batches, sides[side]->schema);
     }
     return joined;
@@ -87,7 +87,7 @@ static void stop_replaying(join *joined)
 
 void join_destroy(join *joined)
 {
-    if (joined == NULL)
+    if (joined == nullptr)
         return;
     for (size_t side = 0; side < SIDES; side++) {
         merge_destroy(joined->inputs[side].merge);
@@ -115,16 +115,16 @@ static uint64_t peek(join_input *input)
     if (input->taken)
         input->next = merge_next(input->merge);
     input->taken = false;
-    return input->next != NULL ? partition_of(input->next->key) : UINT64_MAX;
+    return input->next != nullptr ? partition_of(input->next->key) : UINT64_MAX;
 }
 
 static const rf_batch *take_batch(join *joined, size_t side)
 {
     join_input *const input = &joined->inputs[side];
     if (peek(input) != joined->partition)
-        return NULL;
+        return nullptr;
     input->taken = true;
-    return packed_read(&input->batches, input->next->value, NULL);
+    return packed_read(&input->batches, input->next->value, nullptr);
 }
 
 bool join_next_partition(join *joined, uint64_t *number)
@@ -141,19 +141,19 @@ bool join_next_partition(join *joined, uint64_t *number)
     lookup_destroy(joined->index);
     stop_replaying(joined);
     share_free(&joined->replay);
-    joined->index = NULL;
-    joined->left = joined->right = NULL;
+    joined->index = nullptr;
+    joined->left = joined->right = nullptr;
     joined->matched.size = 0;
     return true;
 }
 
 static bool has_right_rows(join *joined)
 {
-    if (joined->right == NULL || joined->right_taken == joined->right->rows) {
+    if (joined->right == nullptr || joined->right_taken == joined->right->rows) {
         joined->right = take_batch(joined, RIGHT);
         joined->right_taken = 0;
     }
-    return joined->right != NULL;
+    return joined->right != nullptr;
 }
 
 static void index_next_piece(join *joined)
@@ -181,16 +181,17 @@ static void index_next_piece(join *joined)
 
 static const rf_batch *next_left_batch(join *joined)
 {
-    if (joined->index == NULL)
+    if (joined->index == nullptr)
         index_next_piece(joined);
     const rf_batch *batch =
         joined->is_replaying ? share_next(&joined->replaying) : take_batch(joined, LEFT);
-    if (batch != NULL && joined->more_pieces && !joined->is_replaying)
+    if (batch != nullptr && joined->more_pieces && !joined->is_replaying)
         share_add(&joined->replay, batch);
-    if (batch == NULL && joined->more_pieces) {
+    if (batch == nullptr && joined->more_pieces) {
         index_next_piece(joined);
         stop_replaying(joined);
-        share_open(&joined->replaying, &joined->replay, joined->inputs[LEFT].batches.schema, NULL);
+        share_open(&joined->replaying, &joined->replay, joined->inputs[LEFT].batches.schema,
+                   nullptr);
         joined->is_replaying = true;
         batch = share_next(&joined->replaying);
     }
@@ -217,7 +218,7 @@ static bool probe_next_batch(join *joined)
 {
     joined->left = next_left_batch(joined);
     joined->left_row = 0;
-    if (joined->left == NULL)
+    if (joined->left == nullptr)
         return false;
     uint32_t *const matches = buffer_resize(&joined->matches, joined->left->rows * sizeof *matches);
     if (!lookup_find(joined->index, joined->left, matches))
@@ -238,7 +239,7 @@ static size_t pair_rows(join *joined)
         joined->pairs[LEFT][count] = (uint32_t)row;
         joined->pairs[RIGHT][count] = match;
         count += match != RF_NO_ROW;
-        matches[row] = chain != NULL && match < joined->piece.rows ? chain[match] : RF_NO_ROW;
+        matches[row] = chain != nullptr && match < joined->piece.rows ? chain[match] : RF_NO_ROW;
         row += matches[row] == RF_NO_ROW;
     }
     joined->left_row = row;
@@ -249,9 +250,9 @@ const rf_batch *join_next_rows(join *joined)
 {
     size_t count = 0;
     while (count == 0) {
-        if ((joined->left == NULL || joined->left_row == joined->left->rows) &&
+        if ((joined->left == nullptr || joined->left_row == joined->left->rows) &&
             !probe_next_batch(joined))
-            return NULL;
+            return nullptr;
         count = pair_rows(joined);
     }
     const rf_batch *const sides[SIDES] = {joined->left, builder_batch(&joined->piece)};

@@ -28,7 +28,7 @@ uint64_t join_partition_count(const join *joined);
 /* Moves to this rank's next partition, leaving what is unread of the last. False after the last. */
 bool join_next_partition(join *joined, uint64_t *number);
 
-/* The partition's next rows: the left's columns and then the right's. NULL after the last. */
+/* The partition's next rows: the left's columns and then the right's. nullptr after the last. */
 const rf_batch *join_next_rows(join *joined);
 
 #endif

@@ -77,7 +77,7 @@ static inline void *add_entry(key_table *table, rf_text key)
     *(record_header *)entry = (record_header){(uint32_t)key.size, (uint32_t)table->state_size};
     copy_padded(entry + sizeof(record_header), key.data, key_room(key.size));
     char *const state = state_of(entry, key);
-    if (table->initial != NULL)
+    if (table->initial != nullptr)
         memcpy(state, table->initial, table->state_size);
     else if (table->state_size <= RF_PADDING)
         memset(state, 0, RF_PADDING); /* a fixed size needs no call */
@@ -111,7 +111,7 @@ static void reserve_slots(key_table *table, size_t keys)
         count *= 2;
     if (count == table->slot_count)
         return;
-    buffer grown = {0};
+    buffer grown = {};
     slot *const slots = memset(huge_reserve(&grown, count * sizeof(slot)), 0, count * sizeof(slot));
     for (const slot *old = slots_of(table); table->slot_count > 0; old++, table->slot_count--) {
         size_t at = old->hash & (count - BUCKET);
@@ -156,7 +156,7 @@ __attribute__((noinline)) static void *probe(key_table *table, rf_text key, bool
         }
     }
     if (!add)
-        return NULL;
+        return nullptr;
     slots[at] = (slot){hash, (uint32_t)(table->entries.size / WORD)};
     return add_entry(table, key);
 }
@@ -350,7 +350,7 @@ static void put_sorted(const sort_item *items, size_t count, size_t usual_size, 
             __builtin_prefetch(coming + at);
         __builtin_prefetch(coming + last_byte);
         const record item = entry_at(items[i].entry);
-        for (i++; rule.combine != NULL && i < count && items[i].prefix == items[i - 1].prefix &&
+        for (i++; rule.combine != nullptr && i < count && items[i].prefix == items[i - 1].prefix &&
                   entry_has_key(items[i].entry, item.key);
              i++)
             rule.combine(rule.context, (void *)item.value.data,

@@ -9,7 +9,7 @@
 /* Starts as zeros, with `state_size` and `initial` set if keys are to be found. */
 typedef struct {
     size_t state_size;   /* a multiple of 8. One that is 8 past a multiple of 16 is aligned to 16 */
-    const void *initial; /* NULL for zeros */
+    const void *initial; /* nullptr for zeros */
 
     /* Each is a record_header, its key filled to key_room, and its value filled to 8 bytes. */
     buffer entries;
@@ -24,7 +24,7 @@ typedef struct {
 /* Points to each key's state, adding those that are new, until the table next changes. */
 void key_table_find(key_table *table, const key_list *keys, void **states);
 
-/* The same, but NULL for a key that is not there. */
+/* The same, but nullptr for a key that is not there. */
 void key_table_peek(key_table *table, const key_list *keys, void **states);
 
 /* Makes room for so many keys at once, rather than growing as they come. */
@@ -67,12 +67,12 @@ static inline rf_text short_key_of(const void *state)
 /* The entries that a batch's rows belong to. */
 typedef struct {
     void *const *states;
-    const rf_text *keys; /* may be NULL if all are short */
+    const rf_text *keys; /* may be nullptr if all are short */
 } row_entries;
 
 static inline rf_text key_of_row(row_entries entries, size_t row)
 {
-    return entries.keys != NULL ? entries.keys[row] : short_key_of(entries.states[row]);
+    return entries.keys != nullptr ? entries.keys[row] : short_key_of(entries.states[row]);
 }
 
 /* Folds the two halves of a 128-bit product, so that every bit of the input reaches every bit. */

@@ -32,7 +32,7 @@ static rf_batch encode_keys(rf_lookup *lookup, const rf_batch *rows, size_t firs
     const rf_batch slice =
         batch_slice(&keys, first, MIN(BATCH_ROWS, rows->rows - first), lookup->slice);
     keys_encode(&lookup->keys, builder_padded(&lookup->padded, &slice), lookup->parts,
-                lookup->key_count, NULL);
+                lookup->key_count, nullptr);
     return slice;
 }
 
@@ -56,7 +56,7 @@ static void find_encoded(rf_lookup *lookup, const rf_batch *keys, size_t first, 
     key_table_peek(&lookup->table, &lookup->keys, lookup->states);
     for (size_t i = 0; i < count; i++) {
         const uint64_t *const state = lookup->states[i];
-        rows[i] = state != NULL ? (uint32_t)(*state - 1) : RF_NO_ROW;
+        rows[i] = state != nullptr ? (uint32_t)(*state - 1) : RF_NO_ROW;
     }
 }
 
@@ -69,7 +69,7 @@ static void link_rows(rf_lookup *lookup, const uint32_t *next, size_t first, siz
         common_bits &= next[i];
     if (common_bits == RF_NO_ROW)
         return;
-    if (lookup->chain == NULL)
+    if (lookup->chain == nullptr)
         lookup->chain =
             memset(xmalloc(row_count * sizeof *next), UINT8_MAX, row_count * sizeof *next);
     memcpy(lookup->chain + first, next, count * sizeof *next);
@@ -86,7 +86,7 @@ static void index_rows(rf_lookup *lookup, const rf_batch *rows)
     for (size_t batches = (rows->rows + BATCH_ROWS - 1) / BATCH_ROWS; batches-- > 0;) {
         const size_t first = batches * BATCH_ROWS, count = MIN(BATCH_ROWS, rows->rows - first);
         uint32_t *const next = lookup->next;
-        if (lookup->ints.keys != NULL)
+        if (lookup->ints.keys != nullptr)
             int_index_push(&lookup->ints, first, count, next);
         else
             push_encoded(lookup, rows, first, next);
@@ -114,7 +114,7 @@ rf_lookup *lookup_create(const rf_batch *rows, size_t key_count)
 
 void lookup_destroy(rf_lookup *lookup)
 {
-    if (lookup == NULL)
+    if (lookup == nullptr)
         return;
     int_index_free(&lookup->ints);
     key_table_free(&lookup->table);
@@ -133,7 +133,7 @@ bool lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows)
             return fail("key column %zu of a lookup or join must be %s", i,
                         type_name(lookup->padded.columns[i].type));
     for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
-        if (lookup->ints.keys != NULL)
+        if (lookup->ints.keys != nullptr)
             int_index_find(&lookup->ints, (const int64_t *)keys->columns[0].values + first,
                            MIN(BATCH_ROWS, keys->rows - first), rows + first);
         else

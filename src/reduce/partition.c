@@ -44,7 +44,7 @@ static void assign_partitions(partitioner *work, const rf_batch *batch)
             partitions[row] = partition_by(int_hash(keys[row]), count);
         return;
     }
-    keys_encode(&work->keys, batch, work->parts, work->key_count, NULL);
+    keys_encode(&work->keys, batch, work->parts, work->key_count, nullptr);
     for (size_t row = 0; row < rows; row++)
         partitions[row] = partition_by(key_hash(work->keys.keys[row]), count);
 }
@@ -95,7 +95,7 @@ static rf_batch order_by_partition(partitioner *work)
 static void write_run(partitioner *work, run_set *into)
 {
     const rf_batch rows = order_by_partition(work);
-    run records = {0};
+    run records = {};
     size_t start = 0;
     for (uint64_t partition = 0; partition < work->partition_count; partition++) {
         while (start < work->ends[partition]) {
@@ -130,8 +130,8 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
         MIN(budget_for_tables() / 4, MAX(GATHERED_BYTES, partition_count * 4 * KIB));
 
     share_cursor cursor;
-    share_open(&cursor, side->rows, side->schema, NULL);
-    for (const rf_batch *batch = NULL; (batch = share_next(&cursor)) != NULL;) {
+    share_open(&cursor, side->rows, side->schema, nullptr);
+    for (const rf_batch *batch = nullptr; (batch = share_next(&cursor)) != nullptr;) {
         assign_partitions(&work, batch);
         builder_add_batch(&work.rows, batch);
         if (builder_bytes(&work.rows) >= MIN(most_bytes, 4 * GIB))
@@ -149,15 +149,14 @@ void partition_rows(const join_side *side, size_t key_count, uint64_t partition_
     free(work.ends);
 }
 
-static size_t partition_size(const void *unused, rf_text key)
+static size_t partition_size(const void *, rf_text key)
 {
-    (void)unused;
     return MIN(key.size, sizeof(uint64_t));
 }
 
 void partitions_exchange(run_set *sets, size_t count)
 {
     merge_rule *const rules = xcalloc(count, sizeof *rules);
-    exchange_runs(&(exchange_sets){sets, rules, count, partition_size, NULL}, REDUCE_SHUFFLE);
+    exchange_runs(&(exchange_sets){sets, rules, count, partition_size, nullptr}, REDUCE_SHUFFLE);
     free(rules);
 }

@@ -32,6 +32,6 @@ void parts_add_term(part_writer *parts, rf_text key, uint32_t tally_number, size
     const rf_column column = {.type = RF_INT, .values = place};
     char *out = part_start(parts, key, tally_number, key_column_bound(&column, COUNT_OF(place)));
     for (size_t i = 0; i < COUNT_OF(place); i++)
-        out = key_put_part(out, &column, i, (key_part){0});
+        out = key_put_part(out, &column, i, (key_part){});
     part_end(parts, out, (int128)outlier.mantissa * (1 << shift));
 }

@@ -130,5 +130,5 @@ void recent_keys_free(recent_keys *recent)
 {
     free(recent->slots);
     keys_free(&recent->missed);
-    *recent = (recent_keys){0};
+    *recent = (recent_keys){};
 }

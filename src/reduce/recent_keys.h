@@ -10,7 +10,7 @@
 /* Starts as zeros. */
 typedef struct {
     struct recent_slots *slots;
-    const char *entries; /* of the table, which the slots point into; NULL if they are stale */
+    const char *entries; /* of the table, which the slots point into; nullptr if they are stale */
     uint32_t batches_to_sit_out; /* after one that it hardly helped with */
     key_list missed;
 } recent_keys;

@@ -79,7 +79,7 @@ static unsigned take_stretch(uint64_t *differing, unsigned most, unsigned *shift
 static digit_picker pick_digit(uint64_t differing, size_t count)
 {
     const unsigned most = MIN((unsigned)MOST_DIGIT_BITS, 64 - (unsigned)__builtin_clzll(count));
-    digit_picker digit = {0};
+    digit_picker digit = {};
     const unsigned high = take_stretch(&differing, most, &digit.high_shift);
     const unsigned low = take_stretch(&differing, most - high, &digit.low_shift);
     digit.high_shift -= low;
@@ -132,7 +132,7 @@ static void sort(sort_range range, size_t tie_size)
         distribute(range, digit, ends);
 
         /* Small groups are in order among themselves, so one pass sorts a whole row of them. */
-        sort_range largest = {0};
+        sort_range largest = {};
         size_t unsorted = 0;
         for (size_t value = 0, start = 0; value < digit.values; start = ends[value++]) {
             if (ends[value] - start <= FEW_ITEMS)

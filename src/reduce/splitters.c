@@ -11,13 +11,13 @@ enum { SAMPLES_A_RANK = 256, HOT_SAMPLES = SAMPLES_A_RANK / 8 };
 static void sample_run(const exchange_sets *moved, const run *records, uint64_t next,
                        uint64_t stride, buffer *samples)
 {
-    buffer space = {0};
+    buffer space = {};
     uint64_t start = 0;
     for (size_t i = 0; i < records->block_count; start += records->blocks[i++].size) {
         const run_block *const block = &records->blocks[i];
         const char *const bytes =
-            next < start + block->size ? run_block_bytes(block, &space) : NULL;
-        for (const char *at = bytes; at != NULL && next < start + block->size;) {
+            next < start + block->size ? run_block_bytes(block, &space) : nullptr;
+        for (const char *at = bytes; at != nullptr && next < start + block->size;) {
             const record item = record_at(at);
             at = record_end(item);
             for (; next < start + (uint64_t)(at - bytes); next += stride) {
@@ -58,13 +58,13 @@ static int by_key(const void *a, const void *b)
 static splitter_list pick_keys(const exchange_sets *moved, uint64_t total_bytes,
                                void (*pick)(const rf_text *samples, size_t count, buffer *picked))
 {
-    buffer mine = {0};
-    splitter_list samples = {0};
+    buffer mine = {};
+    splitter_list samples = {};
     sample_runs(moved, total_bytes / ((size_t)comm_size() * SAMPLES_A_RANK) + 1, &mine);
     comm_gather(&mine, &samples.bytes);
     buffer_free(&mine);
 
-    splitter_list chosen = {0};
+    splitter_list chosen = {};
     list_keys(&samples);
     if (samples.count > 0) {
         qsort(samples.keys, samples.count, sizeof *samples.keys, by_key);

@@ -28,10 +28,10 @@ static bool parse_order_item(table_plan *plan, declaration *list)
     declaration ahead = *list;
     const char *const name = take_name(&ahead);
     key_part part = {.column = plan->key_count};
-    while (name != NULL && part.column < plan->emitted.count &&
+    while (name != nullptr && part.column < plan->emitted.count &&
            strcmp(plan->emitted.fields[part.column].name, name) != 0)
         part.column++;
-    if (name == NULL || part.column == plan->emitted.count)
+    if (name == nullptr || part.column == plan->emitted.count)
         return declaration_expected(list, "a column of .values");
     *list = ahead;
     part.descending = !take_keyword(list, "asc") && take_keyword(list, "desc");
@@ -75,8 +75,8 @@ static bool plan_aggregates(table_plan *plan, rf_schema key, rf_schema values, a
 static bool plan_combiner(table_plan *plan)
 {
     const rf_combiner *const combiner = plan->declared.combiner;
-    if (combiner->state_size == 0 || combiner->add == NULL || combiner->merge == NULL ||
-        combiner->finish == NULL)
+    if (combiner->state_size == 0 || combiner->add == nullptr || combiner->merge == nullptr ||
+        combiner->finish == nullptr)
         return fail("a combiner needs .state_size, .add, .merge and .finish");
     plan->kind = TABLE_COMBINED;
     plan->state_size = (combiner->state_size + 7) / 16 * 16 + 8; /* aligned for any type */
@@ -85,15 +85,15 @@ static bool plan_combiner(table_plan *plan)
 
 static bool check_members(const rf_table *table)
 {
-    const bool custom = table->combiner != NULL || table->walk != NULL;
-    if (table->key == NULL && table->values == NULL && table->reduce == NULL)
+    const bool custom = table->combiner != nullptr || table->walk != nullptr;
+    if (table->key == nullptr && table->values == nullptr && table->reduce == nullptr)
         return fail("it has no columns: give it .key, .values or .reduce");
-    if ((table->reduce != NULL) + (table->combiner != NULL) + (table->walk != NULL) > 1)
+    if ((table->reduce != nullptr) + (table->combiner != nullptr) + (table->walk != nullptr) > 1)
         return fail("it may have only one of .reduce, .combiner and .walk");
-    if (custom != (table->yields != NULL))
+    if (custom != (table->yields != nullptr))
         return fail(
             ".yields declares the columns that a .combiner or a .walk emits, and goes with either");
-    if (table->order != NULL && (table->reduce != NULL || table->combiner != NULL))
+    if (table->order != nullptr && (table->reduce != nullptr || table->combiner != nullptr))
         return fail("a table that is combined comes in key order; apply .order in a further stage");
     return true;
 }
@@ -110,24 +110,24 @@ static bool plan_table(table_plan *plan, arena *pool)
         return false;
     plan->key_count = key.count;
     plan->emitted = join_schemas(key, values, pool);
-    plan->result = table->yields != NULL ? join_schemas(key, yields, pool) : plan->emitted;
+    plan->result = table->yields != nullptr ? join_schemas(key, yields, pool) : plan->emitted;
 
-    if (table->combiner != NULL)
+    if (table->combiner != nullptr)
         return plan_combiner(plan) && plan_key(plan, pool);
-    if (table->reduce != NULL || (key.count > 0 && values.count == 0 && table->walk == NULL))
+    if (table->reduce != nullptr || (key.count > 0 && values.count == 0 && table->walk == nullptr))
         return plan_aggregates(plan, key, values, pool) && plan_key(plan, pool);
     if (!plan_key(plan, pool))
         return false;
-    plan->kind = plan->part_count > 0 || table->walk != NULL ? TABLE_SORTED : TABLE_IN_ORDER;
+    plan->kind = plan->part_count > 0 || table->walk != nullptr ? TABLE_SORTED : TABLE_IN_ORDER;
     plan->values = row_layout_of(values, pool);
-    plan->rules[RECORD_RUNS].limit = table->walk == NULL ? table->limit : 0;
+    plan->rules[RECORD_RUNS].limit = table->walk == nullptr ? table->limit : 0;
     return true;
 }
 
 bool table_plan_parse(table_plan *plan, const rf_table *declared, arena *pool)
 {
     *plan = (table_plan){.declared = *declared};
-    if (declared->name == NULL)
+    if (declared->name == nullptr)
         plan->declared.name = "result";
     if (!plan_table(plan, pool))
         return error_prefix("table '%s'", plan->declared.name);

@@ -37,9 +37,9 @@ bool table_plan_parse(table_plan *plan, const rf_table *declared, arena *pool);
 /* Rather than the zeros that end a list of them. */
 static inline bool is_table(const rf_table *table)
 {
-    return table->name != NULL || table->key != NULL || table->values != NULL ||
-           table->reduce != NULL || table->combiner != NULL || table->walk != NULL ||
-           table->yields != NULL || table->order != NULL || table->limit > 0;
+    return table->name != nullptr || table->key != nullptr || table->values != nullptr ||
+           table->reduce != nullptr || table->combiner != nullptr || table->walk != nullptr ||
+           table->yields != nullptr || table->order != nullptr || table->limit > 0;
 }
 
 static inline bool table_has_positions(const table_plan *plan)

@@ -31,7 +31,7 @@ ALWAYS_INLINE void count_present(tally_rows in, const void *values, rf_type type
 ALWAYS_INLINE void sum_ints(tally_rows in, const int64_t *values, bool grouped)
 {
     const size_t word = in.kept->word;
-    uint64_t total[INT_SUM_LIMBS] = {0};
+    uint64_t total[INT_SUM_LIMBS] = {};
     for (size_t row = 0; row < in.rows; row++)
         limbs_add_term(grouped ? total : words_of(in.entries.states, word, row), INT_SUM_LIMBS,
                        rf_missing(values[row]) ? 0 : values[row], 0);
@@ -143,11 +143,11 @@ static void count_values(const tally_rows *in, const rf_column *column)
             continue;
         char *const out = part_start(in->parts, key_of_row(in->entries, row), in->number,
                                      cell_bound(column, row));
-        part_end(in->parts, key_put_part(out, column, row, (key_part){0}), 1);
+        part_end(in->parts, key_put_part(out, column, row, (key_part){}), 1);
     }
 }
 
-/* Starts a row's part, and returns its end if it may be its key's best so far, or else NULL. */
+/* Starts a row's part, and returns its end if it may be its key's best so far, or else nullptr. */
 ALWAYS_INLINE char *try_candidate(const tally_rows *in, const rf_column *a, const rf_column *by,
                                   size_t row)
 {
@@ -155,13 +155,13 @@ ALWAYS_INLINE char *try_candidate(const tally_rows *in, const rf_column *a, cons
     char *const out = part_start(in->parts, key_of_row(in->entries, row), in->number,
                                  cell_bound(by, row) + cell_bound(a, row) + START_SIZE);
     char *const end =
-        key_put_part(key_put_part(out, by, row, best_order(in->kept)), a, row, (key_part){0});
+        key_put_part(key_put_part(out, by, row, best_order(in->kept)), a, row, (key_part){});
     memset(end, 0, START_SIZE);
     uint8_t inverted[START_SIZE];
     for (size_t i = 0; i < START_SIZE; i++)
         inverted[i] = (uint8_t)~out[i];
     if (memcmp(inverted, words_of(in->entries.states, in->kept->word, row), START_SIZE) < 0)
-        return NULL;
+        return nullptr;
     memcpy(words_of(in->entries.states, in->kept->word, row), inverted, START_SIZE);
     return end;
 }
@@ -177,14 +177,14 @@ static void keep_candidates(const tally_rows *in, const rf_column *a, const rf_c
         /* Where keys are many, a key's first row is often its only one, and need not wait. */
         const bool is_first = *words_of(in->entries.states, in->kept->word, row) == 0;
         char *const end = try_candidate(in, a, by, row);
-        if (end != NULL && is_first)
+        if (end != nullptr && is_first)
             part_end(in->parts, end, 1);
-        else if (end != NULL)
+        else if (end != nullptr)
             leaders[count++] = (uint16_t)row;
     }
     for (size_t i = 0; i < count; i++) {
         char *const end = try_candidate(in, a, by, leaders[i]);
-        if (end != NULL)
+        if (end != nullptr)
             part_end(in->parts, end, 1);
     }
 }
@@ -248,7 +248,7 @@ ALWAYS_INLINE bool tally_surveyed(const tally_rows *in, const surveyed_reals *a,
     const tally_rows one_row = {.kept = in->kept, .rows = a->present > 0, .entries = in->entries};
     if (kind == TALLY_COUNT)
         *words_of(in->entries.states, in->kept->word, 0) += a->present;
-    else if (kind == TALLY_SUM && fold_reals(work, a, NULL))
+    else if (kind == TALLY_SUM && fold_reals(work, a, nullptr))
         sum_reals(in, work->sums, work->count, 1, REAL_SUM_LOW, true);
     else if (kind == TALLY_PRODUCT && fold_reals(work, a, b))
         sum_reals(in, work->sums, work->count, 1, PRODUCT_LOW, true);

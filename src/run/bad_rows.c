@@ -35,7 +35,7 @@ static uint64_t lines_before(line_counter *walk, rf_text path, uint64_t chunk_be
 
 void bad_rows_number(const rf_input *source, const ledger *all, rf_data *found, rf_data *numbered)
 {
-    buffer spans = {0};
+    buffer spans = {};
     if (found->total_rows > 0) {
         ledger_pack(all, &spans);
         comm_broadcast(&spans, 0);
@@ -46,8 +46,8 @@ void bad_rows_number(const rf_input *source, const ledger *all, rf_data *found, 
     batch_builder rows;
     builder_init(&rows, numbered->schema);
     share_cursor cursor;
-    share_open(&cursor, &found->rows, found->schema, NULL);
-    for (const rf_batch *batch = NULL; (batch = share_next(&cursor)) != NULL;) {
+    share_open(&cursor, &found->rows, found->schema, nullptr);
+    for (const rf_batch *batch = nullptr; (batch = share_next(&cursor)) != nullptr;) {
         for (size_t row = 0; row < batch->rows; row++) {
             const rf_text path = rf_texts(batch, FOUND_FILE)[row];
             const uint64_t before =

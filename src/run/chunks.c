@@ -36,7 +36,7 @@ static void add_stretch(chunk_plan *plan, stretch added)
 
 static bool add_gap(chunk_plan *plan, rf_input *source, stretch gap)
 {
-    file_traits traits = {0};
+    file_traits traits = {};
     const bool cut = gap.end - gap.begin > gap.step;
     if (cut && !input_traits(source->plan, gap.file, &traits))
         return false;
@@ -60,7 +60,7 @@ static bool plan_file(chunk_plan *plan, rf_input *source, const ledger *done, st
         if (gap.begin < gap.end && !add_gap(plan, source, gap))
             return false;
         gap.begin = spans.spans[i].next;
-        gap.resumed = spans.spans[i].unfinished ? spans.spans[i].reached : (task_progress){0};
+        gap.resumed = spans.spans[i].unfinished ? spans.spans[i].reached : (task_progress){};
     }
     gap.end = size;
     return (gap.begin >= size && spans.count > 0 && gap.resumed.rows == 0) ||
@@ -69,7 +69,7 @@ static bool plan_file(chunk_plan *plan, rf_input *source, const ledger *done, st
 
 static void share_plan(chunk_plan *plan)
 {
-    buffer bytes = {0};
+    buffer bytes = {};
     buffer_put(&bytes, plan->stretches, plan->count * sizeof(stretch));
     comm_broadcast(&bytes, 0);
     chunks_free(plan);
@@ -93,7 +93,7 @@ static bool survey(const chunk_plan *plan, rf_input *source, uint64_t count, buf
 {
     const uint64_t first = count * (uint64_t)comm_rank() / (uint64_t)comm_size();
     const uint64_t end = count * (uint64_t)(comm_rank() + 1) / (uint64_t)comm_size();
-    buffer mine = {0};
+    buffer mine = {};
     uint64_t number = 0;
     for (const stretch *part = plan->stretches; part < plan->stretches + plan->count; part++) {
         for (uint64_t i = 0; part->needs_survey && i < tasks_in(part) && !failed(); i++, number++) {
@@ -133,8 +133,8 @@ static bool make_exact(chunk_plan *plan, rf_input *source)
     if (count == 0)
         return true;
 
-    buffer surveys = {0};
-    chunk_plan exact = {0};
+    buffer surveys = {};
+    chunk_plan exact = {};
     const bool surveyed = survey(plan, source, count, &surveys);
     const chunk_survey *next = (const chunk_survey *)surveys.data;
     for (size_t i = 0; surveyed && comm_rank() == 0 && i < plan->count && !failed(); i++) {
@@ -171,7 +171,7 @@ bool chunks_plan(chunk_plan *plan, const rf_task *task, rf_input *source, const 
 void chunks_free(chunk_plan *plan)
 {
     free(plan->stretches);
-    *plan = (chunk_plan){0};
+    *plan = (chunk_plan){};
 }
 
 const stretch *chunks_find(const chunk_plan *plan, uint64_t number, chunk *part)

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "comm/comm.h"
 
+#include <stdckdint.h>
+
 static size_t place_of(const counters *set, const char *name, bool *found)
 {
     size_t first = 0;
@@ -31,7 +33,7 @@ void counters_add(counters *set, const char *name, int64_t amount)
         memmove(set->items + at + 1, set->items + at, (set->count - 1 - at) * sizeof(counter));
         set->items[at] = (counter){xstrdup(name), 0};
     }
-    if (__builtin_add_overflow(set->items[at].value, amount, &set->items[at].value))
+    if (ckd_add(&set->items[at].value, set->items[at].value, amount))
         set->items[at].value = amount < 0 ? -INT64_MAX : INT64_MAX;
 }
 
@@ -53,7 +55,7 @@ void counters_free(counters *set)
     for (size_t i = 0; i < set->count; i++)
         free(set->items[i].name);
     free(set->items);
-    *set = (counters){0};
+    *set = (counters){};
 }
 
 void counters_pack(const counters *set, buffer *bytes)
@@ -75,8 +77,8 @@ void counters_unpack(counters *set, unpacker *from)
 
 void counters_share(counters *set)
 {
-    buffer mine = {0};
-    buffer all = {0};
+    buffer mine = {};
+    buffer all = {};
     counters_pack(set, &mine);
     counters_free(set);
     comm_allgather(&mine, &all);

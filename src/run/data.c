@@ -43,31 +43,31 @@ void data_count_rows(rf_data *data)
 
 void data_require_rows(rf_task *task, const rf_data *data)
 {
-    if (data == NULL || data->released)
-        rf_fail(task, "the driver used a table that is NULL or has been released");
+    if (data == nullptr || data->released)
+        rf_fail(task, "the driver used a table that is null or has been released");
     if (data->absent)
         journal_forget_and_restart(task);
 }
 
 void data_spread(rf_task *task, rf_data *const *tables, size_t count, share *into)
 {
-    run_set set = {0};
-    run keyed = {0};
+    run_set set = {};
+    run keyed = {};
     for (uint32_t i = 0; i < count; i++) {
         run_cursor cursor = {.records = &tables[i]->rows.batches};
         uint64_t row = tables[i]->first_row;
         for (record item; run_next(&cursor, &item); row += packed_size(item.value).rows) {
-            char key[POSITION_SIZE + RF_PADDING] = {0};
+            char key[POSITION_SIZE + RF_PADDING] = {};
             key_put_position(key, (position){i, row, 0});
             run_put(&keyed, (record){{key, POSITION_SIZE}, item.value});
         }
         run_cursor_free(&cursor);
     }
     run_set_add(&set, &keyed);
-    exchange_runs(&(exchange_sets){.sets = &set, .rules = &(merge_rule){0}, .count = 1},
+    exchange_runs(&(exchange_sets){.sets = &set, .rules = &(merge_rule){}, .count = 1},
                   task->config->reduce);
-    merger *const merge = merge_create(&set, (merge_rule){0});
-    for (const record *item = NULL; (item = merge_next(merge)) != NULL;)
+    merger *const merge = merge_create(&set, (merge_rule){});
+    for (const record *item = nullptr; (item = merge_next(merge)) != nullptr;)
         share_add_packed(into, item->value);
     merge_destroy(merge);
 }
@@ -101,7 +101,7 @@ const rf_batch *rf_gather(rf_task *task, rf_data *data)
         budget_require(data->total_bytes, "a table that every rank must hold");
     task_agree(task);
 
-    buffer mine = {0};
+    buffer mine = {};
     share_to_bytes(&data->rows, &mine);
     comm_allgather(&mine, &data->packed);
     buffer_free(&mine);
@@ -156,7 +156,7 @@ static bool start_derived(rf_task *task, rf_schema schema, const rf_data *first,
     digest_number(&lineage, second->lineage);
     *made = data_create(task, schema, lineage);
     (*made)->stage = first->stage;
-    if (journal_recall(task, lineage, made, 1, NULL))
+    if (journal_recall(task, lineage, made, 1, nullptr))
         return false;
     data_require_rows(task, first);
     data_require_rows(task, second);
@@ -167,7 +167,7 @@ static void end_derived(rf_task *task, rf_data *made)
 {
     data_count_rows(made);
     task_agree(task);
-    journal_record(task, made->lineage, &made, 1, NULL, 0);
+    journal_record(task, made->lineage, &made, 1, nullptr, 0);
 }
 
 rf_data *rf_concat(rf_task *task, rf_data *first, rf_data *second)
@@ -180,7 +180,7 @@ rf_data *rf_concat(rf_task *task, rf_data *first, rf_data *second)
     if (!same)
         rf_fail(task, "the tables given to rf_concat differ in their types");
 
-    rf_data *made = NULL;
+    rf_data *made = nullptr;
     if (start_derived(task, first->schema, first, second, &made)) {
         data_spread(task, (rf_data *const[]){first, second}, 2, &made->rows);
         end_derived(task, made);
@@ -200,7 +200,7 @@ rf_data *rf_select(rf_task *task, rf_data *data, const size_t *columns, const ch
         fields[i] = data->schema.fields[columns[i]];
         fields[i].name = names[i];
     }
-    rf_data *made = NULL;
+    rf_data *made = nullptr;
     if (start_derived(task, (rf_schema){count, fields}, data, data, &made)) {
         made->keyed = data->keyed;
         share_add_columns(&made->rows, &data->rows, data->schema, columns, count);
@@ -212,7 +212,7 @@ rf_data *rf_select(rf_task *task, rf_data *data, const size_t *columns, const ch
 void rf_release(rf_task *task, rf_data *data)
 {
     task_require_driver(task, "rf_release");
-    if (data == NULL || data->published)
+    if (data == nullptr || data->published)
         return;
     data->released = true;
     free_rows(data);

@@ -10,10 +10,11 @@
 static void drive_one_stage(rf_task *task)
 {
     const rf_job *const job = task->job;
-    const rf_table only[] = {{.key = job->key, .values = job->values, .reduce = job->reduce}, {0}};
-    if (job->tables != NULL && (job->key != NULL || job->values != NULL || job->reduce != NULL))
+    const rf_table only[] = {{.key = job->key, .values = job->values, .reduce = job->reduce}, {}};
+    if (job->tables != nullptr &&
+        (job->key != nullptr || job->values != nullptr || job->reduce != nullptr))
         rf_fail(task, "the job has .tables, so its .key, .values and .reduce go in one of those");
-    const rf_table *const tables = job->tables != NULL ? job->tables : only;
+    const rf_table *const tables = job->tables != nullptr ? job->tables : only;
     size_t count = 0;
     while (is_table(&tables[count]))
         count++;
@@ -26,19 +27,19 @@ static void drive_one_stage(rf_task *task)
                             .tables = tables};
     rf_run(task, &stage, results);
     for (size_t i = 0; i < count; i++)
-        rf_publish(task, tables[i].name != NULL ? tables[i].name : "result", results[i]);
+        rf_publish(task, tables[i].name != nullptr ? tables[i].name : "result", results[i]);
 }
 
 static void drive(void *argument)
 {
     rf_task *const task = argument;
-    if (task->job->drive != NULL)
+    if (task->job->drive != nullptr)
         task->job->drive(task);
     else
         drive_one_stage(task);
     task_agree(task);
     inputs_check_types(task);
-    if (task->driver.bad_rows != NULL)
+    if (task->driver.bad_rows != nullptr)
         rf_publish(task, "bad_rows", task->driver.bad_rows);
     if (!task->driver.used_inputs && task->config->input_count > 0)
         rf_fail_usage(task, "job %s takes no inputs on the command line, but was given '%s'",
@@ -54,7 +55,7 @@ void driver_state_free(driver_state *driver)
     counters_free(&driver->stage_totals);
     counters_free(&driver->own);
     buffer_free(&driver->notes);
-    *driver = (driver_state){0};
+    *driver = (driver_state){};
 }
 
 bool driver_run(rf_task *task)

@@ -10,16 +10,16 @@ static const char *declared(rf_task *task, const rf_field *fields, size_t count)
     return text;
 }
 
-static _Noreturn void refuse_count(rf_task *task, const table_plan *plan, rf_schema columns,
-                                   size_t count)
+[[noreturn]] static void refuse_count(rf_task *task, const table_plan *plan, rf_schema columns,
+                                      size_t count)
 {
     rf_fail(task, "table '%s' takes %zu values a row (%s), but %zu were emitted",
             plan->declared.name, columns.count, declared(task, columns.fields, columns.count),
             count);
 }
 
-static _Noreturn void refuse_type(rf_task *task, const table_plan *plan, const rf_field *field,
-                                  size_t index, rf_type type, size_t width)
+[[noreturn]] static void refuse_type(rf_task *task, const table_plan *plan, const rf_field *field,
+                                     size_t index, rf_type type, size_t width)
 {
     if (type == RF_VECTOR && field->type == RF_VECTOR)
         rf_fail(task, "value %zu emitted to table '%s' is a vector of %zu, not of %u", index + 1,
@@ -50,7 +50,7 @@ static rf_schema yields_of(const table_plan *plan)
 
 static reducing *require_reducer(rf_task *task, size_t table)
 {
-    if (task->reducing == NULL)
+    if (task->reducing == nullptr)
         rf_fail(task, "rows can be emitted only from map, end, walk and a combiner's finish");
     if (table != 0)
         rf_fail(task, "a reducer emits to its own table only, with rf_emit");
@@ -101,7 +101,7 @@ static inline rf_text copy_text(arena *pool, rf_text text)
 
 void rf_emit_row(rf_task *task, size_t table, const rf_value *values, size_t count)
 {
-    if (__builtin_expect(task->mapping == NULL, 0)) {
+    if (__builtin_expect(task->mapping == nullptr, 0)) {
         yield_row(task, require_reducer(task, table), values, count);
         return;
     }
@@ -143,7 +143,7 @@ static void yield_batch(rf_task *task, reducing *table, const rf_batch *batch)
 
 void rf_emit_batch(rf_task *task, size_t table, const rf_batch *batch)
 {
-    if (task->mapping == NULL) {
+    if (task->mapping == nullptr) {
         yield_batch(task, require_reducer(task, table), batch);
         return;
     }
@@ -160,7 +160,7 @@ void rf_emit_batch(rf_task *task, size_t table, const rf_batch *batch)
 
 const rf_batch *rf_next_values(rf_task *task)
 {
-    if (task->reducing == NULL || task->reducing->plan->declared.walk == NULL)
+    if (task->reducing == nullptr || task->reducing->plan->declared.walk == nullptr)
         rf_fail(task, "rf_next_values may be called only from a table's .walk");
     return finisher_next_values(task->reducing->work);
 }

@@ -19,7 +19,7 @@ void input_free(rf_input *source)
 static bool refuse_output_as_input(const run_config *config, const file_list *files)
 {
     struct stat existing;
-    if (config->output.path == NULL || stat(config->output.path, &existing) != 0)
+    if (config->output.path == nullptr || stat(config->output.path, &existing) != 0)
         return true;
     for (size_t i = 0; i < files->count; i++)
         if (files->files[i].device == existing.st_dev && files->files[i].inode == existing.st_ino)
@@ -30,14 +30,14 @@ static bool refuse_output_as_input(const run_config *config, const file_list *fi
 
 static bool list_files(const run_config *config, const char *path, file_list *files)
 {
-    const char *own[3] = {0};
+    const char *own[3] = {};
     size_t own_count = 0;
-    if (config->output.path != NULL)
+    if (config->output.path != nullptr)
         own[own_count++] = config->output.path;
     own[own_count] = config->checkpoint;
 
-    const char *const *const patterns = path != NULL ? &path : config->inputs;
-    const size_t count = path != NULL ? 1 : config->input_count;
+    const char *const *const patterns = path != nullptr ? &path : config->inputs;
+    const size_t count = path != nullptr ? 1 : config->input_count;
     if (count == 0)
         return fail_usage("job %s needs an input: a file, a folder or a glob",
                           config->plugin->name);
@@ -60,7 +60,7 @@ static uint64_t digest_files(const file_list *files)
 
 bool inputs_have_changed(const run_config *config, const rf_input *source)
 {
-    file_list now = {0};
+    file_list now = {};
     const bool changed = !list_files(config, source->source.path, &now) ||
                          digest_files(&now) != source->files_digest;
     error_clear();
@@ -79,7 +79,7 @@ uint64_t inputs_work(rf_input *source)
 
 static void share_files(rf_task *task, rf_input *source)
 {
-    buffer bytes = {0};
+    buffer bytes = {};
     if (comm_rank() == 0)
         list_files(task->config, source->source.path, &source->files);
     task_agree(task);
@@ -107,9 +107,9 @@ static void share_findings(rf_task *task, rf_input *source, buffer *findings)
 
 static void make_plan(rf_task *task, rf_input *source)
 {
-    buffer findings = {0};
+    buffer findings = {};
     source->plan = input_create(&source->files, &source->options, source->source.record);
-    if (comm_rank() == 0 && input_sample(source->plan, &findings) && task->saved != NULL &&
+    if (comm_rank() == 0 && input_sample(source->plan, &findings) && task->saved != nullptr &&
         input_state_resume(task, source))
         buffer_put(&findings, source->lasting.data, source->lasting.size);
     share_findings(task, source, &findings);
@@ -123,14 +123,14 @@ static rf_input *add_input(rf_task *task, const rf_source *wanted, uint64_t numb
     *source = (rf_input){.number = number, .source = *wanted, .options = task->config->reading};
     source->options.growing = task->config->incremental;
     *ARRAY_PUSH(task->inputs, task->input_count) = source;
-    if (wanted->path != NULL)
+    if (wanted->path != nullptr)
         source->source.path = arena_printf(&task->pool, "%s", wanted->path);
-    if (wanted->table != NULL)
+    if (wanted->table != nullptr)
         source->options = (read_options){.format = FORMAT_HDF5,
                                          .table = arena_printf(&task->pool, "%s", wanted->table)};
     share_files(task, source);
     make_plan(task, source);
-    if (wanted->path == NULL)
+    if (wanted->path == nullptr)
         inputs_check_types(task);
     return source;
 }
@@ -144,7 +144,7 @@ rf_input *rf_open(rf_task *task, const rf_source *wanted)
     digest_string(&number, wanted->path);
     digest_string(&number, wanted->table);
     digest_bytes(&number, shape, sizeof shape);
-    task->driver.used_inputs |= wanted->path == NULL;
+    task->driver.used_inputs |= wanted->path == nullptr;
     for (size_t i = 0; i < task->input_count; i++)
         if (task->inputs[i]->number == number)
             return task->inputs[i];
@@ -153,7 +153,7 @@ rf_input *rf_open(rf_task *task, const rf_source *wanted)
 
 bool inputs_remember(rf_task *task, rf_input *source, const buffer *findings)
 {
-    if (task->saved == NULL)
+    if (task->saved == nullptr)
         return true;
     if (source->rests_on_tail) /* a reader's findings repeat those of its plan */
         return input_state_save(task, source);
@@ -168,13 +168,13 @@ bool inputs_remember(rf_task *task, rf_input *source, const buffer *findings)
 
 static bool parse_reads(const char *reads, arena *pool, column_request **requests, size_t *count)
 {
-    declaration list = declaration_start("reads", reads != NULL ? reads : "*", pool);
+    declaration list = declaration_start("reads", reads != nullptr ? reads : "*", pool);
     *requests = arena_zeroed(pool, declaration_capacity(&list) * sizeof **requests);
     *count = 0;
     while (declaration_has_item(&list)) {
         column_request *const request = &(*requests)[(*count)++];
-        rf_field declared = {0};
-        if (!take_keyword(&list, "*") && (request->name = take_name(&list)) == NULL)
+        rf_field declared = {};
+        if (!take_keyword(&list, "*") && (request->name = take_name(&list)) == nullptr)
             return declaration_expected(&list, "a column's name");
         request->number = take_keyword(&list, "number");
         if (!request->number)
@@ -187,26 +187,26 @@ static bool parse_reads(const char *reads, arena *pool, column_request **request
 
 selection *inputs_select_again(rf_input *source, const char *reads)
 {
-    arena pool = {0};
-    column_request *requests = NULL;
+    arena pool = {};
+    column_request *requests = nullptr;
     size_t count = 0;
     selection *const columns = parse_reads(reads, &pool, &requests, &count)
                                    ? input_select(source->plan, requests, count)
-                                   : NULL;
+                                   : nullptr;
     arena_free(&pool);
     return columns;
 }
 
 selection *inputs_select(rf_task *task, rf_input *source, const char *reads)
 {
-    column_request *requests = NULL;
+    column_request *requests = nullptr;
     size_t count = 0;
     parse_reads(reads, &task->pool, &requests, &count);
     task_agree(task);
     for (size_t i = 0; i < count && source->source.record.kind == RF_RECORD_ROW; i++) {
-        if (requests[i].name == NULL || input_has_column(source->plan, requests[i].name))
+        if (requests[i].name == nullptr || input_has_column(source->plan, requests[i].name))
             continue;
-        buffer findings = {0};
+        buffer findings = {};
         if (comm_rank() == 0)
             input_search(source->plan, requests[i].name, &findings);
         share_findings(task, source, &findings);

@@ -29,7 +29,7 @@ void input_free(rf_input *source);
  * driver on failure. */
 selection *inputs_select(rf_task *task, rf_input *source, const char *reads);
 
-/* The same, with no search. NULL on failure. */
+/* The same, with no search. nullptr on failure. */
 selection *inputs_select_again(rf_input *source, const char *reads);
 
 /* On rank 0: adds findings that a checkpoint may keep, and saves them. */

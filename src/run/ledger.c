@@ -9,8 +9,8 @@ static bool is_plain(const span *part)
 
 void ledger_add(ledger *done, span added)
 {
-    span *const last = done->count > 0 ? &done->spans[done->count - 1] : NULL;
-    if (last != NULL && last->file == added.file && last->next == added.first &&
+    span *const last = done->count > 0 ? &done->spans[done->count - 1] : nullptr;
+    if (last != nullptr && last->file == added.file && last->next == added.first &&
         !last->unfinished && is_plain(&added)) {
         last->next = added.next;
         last->lines += added.lines;
@@ -33,7 +33,7 @@ void ledger_unpack(ledger *done, rf_text bytes)
 void ledger_free(ledger *done)
 {
     free(done->spans);
-    *done = (ledger){0};
+    *done = (ledger){};
 }
 
 static int by_place(const void *first, const void *second)
@@ -72,23 +72,23 @@ ledger ledger_of_file(const ledger *done, uint32_t file)
 {
     const size_t first = search(done, file, 0, true);
     const size_t count = search(done, file + 1, 0, true) - first;
-    return (ledger){count > 0 ? done->spans + first : NULL, count};
+    return (ledger){count > 0 ? done->spans + first : nullptr, count};
 }
 
 const span *ledger_from(const ledger *file, uint64_t place)
 {
     const size_t at = file->count > 0 ? search(file, file->spans->file, place, false) : 0;
-    return at < file->count ? &file->spans[at] : NULL;
+    return at < file->count ? &file->spans[at] : nullptr;
 }
 
 bool ledger_is_sound(const ledger *done)
 {
     for (size_t i = 0; i < done->count; i++) {
         const span *const part = &done->spans[i];
-        const span *const before = i > 0 && part[-1].file == part->file ? part - 1 : NULL;
-        if (before != NULL && part->first < before->next)
+        const span *const before = i > 0 && part[-1].file == part->file ? part - 1 : nullptr;
+        if (before != nullptr && part->first < before->next)
             return false;
-        if (part->from_row != (before != NULL && before->unfinished ? before->reached.rows : 0))
+        if (part->from_row != (before != nullptr && before->unfinished ? before->reached.rows : 0))
             return false;
     }
     return true;

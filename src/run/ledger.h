@@ -48,7 +48,7 @@ bool ledger_is_sound(const ledger *done);
  * they have a gap or an overlap. */
 uint64_t ledger_reach(const ledger *file, uint64_t end, uint64_t *lines);
 
-/* Of one file's spans, the first that ends after `place`, or NULL. */
+/* Of one file's spans, the first that ends after `place`, or nullptr. */
 const span *ledger_from(const ledger *file, uint64_t place);
 
 #endif

@@ -54,9 +54,8 @@ struct run_log {
     run_record record;
 };
 
-static void rewind_table(void *table, const bool *wanted)
+static void rewind_table(void *table, const bool *)
 {
-    (void)wanted;
     ((log_table *)table)->given = false;
 }
 
@@ -65,7 +64,7 @@ static const rf_batch *next_rows(void *source)
     log_table *const table = source;
     const bool more = !table->given && table->rows.rows > 0;
     table->given = true;
-    return more ? builder_batch(&table->rows) : NULL;
+    return more ? builder_batch(&table->rows) : nullptr;
 }
 
 run_log *log_create(void)
@@ -86,7 +85,7 @@ run_log *log_create(void)
 
 void log_destroy(run_log *log)
 {
-    if (log == NULL)
+    if (log == nullptr)
         return;
     for (size_t i = 0; i < LOG_TABLES; i++)
         builder_free(&log->tables[i].rows);
@@ -116,14 +115,14 @@ void log_phase(run_log *log, run_phase phase)
     log->phase_stage = next_stage(log) - (phase == PHASE_WRITE && next_stage(log) > 0);
 }
 
-/* The place for a chunk among the slowest, or NULL. */
+/* The place for a chunk among the slowest, or nullptr. */
 static slow_chunk *make_place(run_log *log, double seconds)
 {
     size_t at = SLOWEST_CHUNKS;
     while (at > 0 && log->slowest[at - 1].seconds < seconds)
         at--;
     if (at == SLOWEST_CHUNKS)
-        return NULL;
+        return nullptr;
     memmove(&log->slowest[at + 1], &log->slowest[at],
             (SLOWEST_CHUNKS - 1 - at) * sizeof(slow_chunk));
     return &log->slowest[at];
@@ -132,7 +131,7 @@ static slow_chunk *make_place(run_log *log, double seconds)
 void log_chunk(run_log *log, const char *file, uint64_t offset, uint64_t bytes, double seconds)
 {
     slow_chunk *const place = make_place(log, seconds);
-    if (place == NULL)
+    if (place == nullptr)
         return;
     *place = (slow_chunk){.stage = next_stage(log),
                           .rank = comm_rank(),
@@ -153,7 +152,7 @@ uint32_t log_stage(run_log *log, const stage_summary *stage)
 static void add_rank(run_log *log)
 {
     char host[HOST_NAME_MAX + 1] = "";
-    struct rusage usage = {0};
+    struct rusage usage = {};
     gethostname(host, sizeof host - 1);
     getrusage(RUSAGE_SELF, &usage);
     const traffic carried = traffic_so_far();
@@ -164,10 +163,10 @@ static void add_rank(run_log *log)
 
 static void gather_table(run_log *log, size_t table)
 {
-    share rows = {0};
+    share rows = {};
     batch_builder *const builder = &log->tables[table].rows;
-    buffer mine = {0};
-    buffer all = {0};
+    buffer mine = {};
+    buffer all = {};
     share_add_builder(&rows, builder);
     share_to_bytes(&rows, &mine);
     comm_gather(&mine, &all);
@@ -179,12 +178,12 @@ static void gather_table(run_log *log, size_t table)
 
 static void gather_slowest(run_log *log)
 {
-    buffer all = {0};
+    buffer all = {};
     comm_gather(&(buffer){(char *)log->slowest, sizeof log->slowest, 0}, &all);
     const slow_chunk *const chunks = (const slow_chunk *)all.data;
     for (size_t i = SLOWEST_CHUNKS; i < all.size / sizeof *chunks; i++) {
         slow_chunk *const place = make_place(log, chunks[i].seconds);
-        if (place != NULL)
+        if (place != nullptr)
             *place = chunks[i];
     }
     buffer_free(&all);

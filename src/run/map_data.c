@@ -50,13 +50,13 @@ static bool map_batch(share_walk *walk, const rf_batch *batch)
     const uint64_t end = first + batch->rows;
     while (walk->row < end) {
         const span *const saved = ledger_from(walk->done, walk->row);
-        if (saved != NULL && saved->first <= walk->row) {
+        if (saved != nullptr && saved->first <= walk->row) {
             if (!end_rows(walk))
                 return false;
             walk->task_start = walk->row = MIN(end, saved->next);
             continue;
         }
-        const uint64_t until = saved != NULL ? MIN(end, saved->first) : end;
+        const uint64_t until = saved != nullptr ? MIN(end, saved->first) : end;
         const rf_batch slice =
             batch_slice(batch, walk->row - first, until - walk->row, walk->slice);
         if (walk->task_start == walk->row)
@@ -67,7 +67,7 @@ static bool map_batch(share_walk *walk, const rf_batch *batch)
             return false;
     }
     board_add_done(batch->rows);
-    return work->stage->end == NULL && walk->row - walk->task_start >= ROWS_A_TASK
+    return work->stage->end == nullptr && walk->row - walk->task_start >= ROWS_A_TASK
                ? end_rows(walk)
                : keep_going(work);
 }
@@ -78,11 +78,11 @@ static void map_share(mapper *work, const ledger *done)
     share_walk walk = {work, done, xcalloc(data->schema.count, sizeof(rf_column)), data->first_row,
                        data->first_row};
     share_cursor cursor;
-    share_open(&cursor, &data->rows, data->schema, NULL);
-    const rf_batch *batch = NULL;
-    while ((batch = share_next(&cursor)) != NULL && map_batch(&walk, batch))
+    share_open(&cursor, &data->rows, data->schema, nullptr);
+    const rf_batch *batch = nullptr;
+    while ((batch = share_next(&cursor)) != nullptr && map_batch(&walk, batch))
         continue;
-    if (batch == NULL && !failed())
+    if (batch == nullptr && !failed())
         end_rows(&walk);
     share_close(&cursor);
     free(walk.slice);
@@ -92,7 +92,7 @@ static bool map_partition(mapper *work, join *joined, uint64_t number)
 {
     mapper_begin_task(work, (position){.offset = number}, false);
     work->first_row = number << 38; /* rising, with room for any partition's rows */
-    for (const rf_batch *batch = NULL; (batch = join_next_rows(joined)) != NULL;
+    for (const rf_batch *batch = nullptr; (batch = join_next_rows(joined)) != nullptr;
          work->first_row += batch->rows)
         if (!mapper_feed(work, batch) || !keep_going(work))
             return false;
@@ -104,7 +104,7 @@ static void map_join(mapper *work, join *joined, const ledger *done)
 {
     for (uint64_t number = 0; join_next_partition(joined, &number);) {
         const span *const saved = ledger_from(done, number);
-        if ((saved == NULL || saved->first > number) && !map_partition(work, joined, number))
+        if ((saved == nullptr || saved->first > number) && !map_partition(work, joined, number))
             return;
     }
 }
@@ -118,9 +118,9 @@ static join_side side_of(rf_data *data)
 map_outcome map_data(mapper *work, const char *name, const ledger *done)
 {
     const rf_stage *const stage = work->stage;
-    join *joined = NULL;
+    join *joined = nullptr;
     progress_stage(name, stage->data->total_rows, false);
-    if (stage->join != NULL) {
+    if (stage->join != nullptr) {
         const join_side left = side_of(stage->data);
         const join_side right = side_of(stage->join->right);
         log_phase(work->task->log, PHASE_EXCHANGE);
@@ -129,7 +129,7 @@ map_outcome map_data(mapper *work, const char *name, const ledger *done)
     }
     board_open();
     log_phase(work->task->log, PHASE_MAP);
-    if (joined != NULL)
+    if (joined != nullptr)
         map_join(work, joined, done);
     else
         map_share(work, done);

@@ -72,7 +72,7 @@ static void enter_span(file_mapper *reading, span done)
 static bool can_pause(const file_mapper *reading)
 {
     const mapper *const work = reading->work;
-    return reading->too_long && work->stage->end == NULL && work->out == &work->lasting &&
+    return reading->too_long && work->stage->end == nullptr && work->out == &work->lasting &&
            reading->reached.rows > reading->from_row;
 }
 
@@ -104,7 +104,7 @@ static bool keep_going(file_mapper *reading)
         work->abandoned = pause_task(reading);
         return false;
     }
-    const bool waits_for_end = work->stage->end != NULL && !mapper_has_emitted(work);
+    const bool waits_for_end = work->stage->end != nullptr && !mapper_has_emitted(work);
     if (stop == STOP_REQUESTED ? waits_for_end || reading->reached.rows <= reading->resumed.rows
                                : stop != NO_STOP && must_give_way(reading, stop)) {
         work->abandoned = true;
@@ -163,7 +163,7 @@ static bool map_chunk(file_mapper *reading, reader *rows)
 {
     mapper *const work = reading->work;
     const bool is_tail = rows == reading->tails;
-    reading->reached = (task_progress){0};
+    reading->reached = (task_progress){};
     reading->from_row = reading->resumed.rows;
     reading->reported = is_tail ? UINT64_MAX : 0;
     work->file = file_of(reading)->path;
@@ -203,7 +203,7 @@ static bool map_tail(file_mapper *reading)
         return true;
     reading->part =
         (chunk){.begin = read.next, .end = size, .file = reading->part.file, .exact = true};
-    reading->resumed = (task_progress){0};
+    reading->resumed = (task_progress){};
     return map_chunk(reading, reading->tails);
 }
 

@@ -38,7 +38,7 @@ void mapper_begin_task(mapper *work, position first, bool provisional)
 static void call_map(void *argument)
 {
     mapper *const work = argument;
-    if (work->stage->map != NULL)
+    if (work->stage->map != nullptr)
         work->stage->map(work->task, work->batch);
     else
         rf_emit_batch(work->task, 0, work->batch);
@@ -59,7 +59,7 @@ static bool call(mapper *work, callback_kind kind, void (*body)(void *))
 {
     work->task->mapping = work;
     const bool returned = task_guard(work->task, kind, body, work);
-    work->task->mapping = NULL;
+    work->task->mapping = nullptr;
     return returned && !failed();
 }
 
@@ -72,8 +72,8 @@ bool mapper_feed(mapper *work, const rf_batch *batch)
 
 bool mapper_end_task(mapper *work)
 {
-    work->batch = NULL;
-    if (work->stage->end != NULL && work->mapped && !call(work, IN_END, call_end))
+    work->batch = nullptr;
+    if (work->stage->end != nullptr && work->mapped && !call(work, IN_END, call_end))
         return false;
     counters_add_all(&work->out->counted, &work->counted);
     counters_free(&work->counted);

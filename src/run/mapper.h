@@ -23,7 +23,7 @@ typedef struct mapper {
 
     /* The running task. */
     const char *file;
-    const reader *rows; /* NULL for kept data */
+    const reader *rows; /* nullptr for kept data */
     const rf_batch *batch;
     size_t rows_passed; /* at the batch's start, which an earlier run has mapped */
     uint64_t first_row; /* of the batch, in kept data */

@@ -28,7 +28,7 @@ void outlets_free(outlets *out)
     free(out->slice);
     counters_free(&out->counted);
     ledger_free(&out->done);
-    *out = (outlets){0};
+    *out = (outlets){};
 }
 
 static void set_held(outlets *out, outlet *table, size_t bytes)

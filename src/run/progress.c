@@ -27,7 +27,7 @@ void progress_start(bool quiet)
     /* Under a launcher, standard error is a pipe wherever it leads; src/launch finds out where. */
     const char *const terminal = getenv("RANKFOLD_TERMINAL");
     shown.silent = quiet || comm_rank() != 0;
-    shown.on_terminal = terminal != NULL ? strcmp(terminal, "1") == 0 : isatty(STDERR_FILENO);
+    shown.on_terminal = terminal != nullptr ? strcmp(terminal, "1") == 0 : isatty(STDERR_FILENO);
     shown.started = clock_seconds();
     shown.next_due = shown.started + (shown.on_terminal ? TERMINAL_DELAY : LOG_DELAY);
     shown.stage = "";
@@ -97,7 +97,7 @@ void progress_update(uint64_t done)
         return;
     const double fraction = shown.total > 0 ? fmin(1, (double)done / (double)shown.total) : 0;
     const double elapsed = now - shown.stage_started;
-    buffer line = {0};
+    buffer line = {};
     start_line(&line);
     if (shown.on_terminal) {
         buffer_printf(&line, " [");
@@ -119,7 +119,7 @@ void progress_activity(const char *what)
     const double now = clock_seconds();
     if (shown.silent || (now < shown.next_due && !shown.bar_shown))
         return;
-    buffer line = {0};
+    buffer line = {};
     start_line(&line);
     buffer_printf(&line, "%s%s", line.size > 0 ? ": " : "", what);
     show(&line, now);
@@ -134,7 +134,7 @@ void progress_clear(void)
 
 static void print_line(buffer *text)
 {
-    buffer visible = {0};
+    buffer visible = {};
     buffer_put_visible(&visible, (rf_text){text->data, text->size}, true);
     progress_clear();
     fprintf(stderr, "%s\n", buffer_string(&visible));
@@ -146,7 +146,7 @@ void progress_note(const char *format, ...)
 {
     if (comm_rank() != 0)
         return;
-    buffer text = {0};
+    buffer text = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
@@ -160,7 +160,7 @@ void progress_summary(const rf_task *task, double seconds)
         return;
     const counters *const totals = &task->driver.stage_totals;
     const char *const path = task->config->output.path;
-    buffer line = {0};
+    buffer line = {};
     buffer_printf(&line, "Read ");
     if (counters_get(totals, ROWS_READ) > 0) {
         put_count(&line, counters_get(totals, ROWS_READ), "row");
@@ -180,7 +180,7 @@ void progress_summary(const rf_task *task, double seconds)
         put_count(&line, counters_get(totals, ROWS_SKIPPED), "bad row");
         buffer_printf(&line, " (table bad_rows)");
     }
-    if (path != NULL && strcmp(path, "-") != 0)
+    if (path != nullptr && strcmp(path, "-") != 0)
         buffer_printf(&line, ". The result is in %s", path);
     print_line(&line);
 }

@@ -53,7 +53,7 @@ static reduce_strategy exchange_table(const rf_task *task, collector *rows)
     const table_plan *const plan = rows->plan;
     const merge_rule *const rules = plan->rules;
     const bool by_key =
-        plan->key_count > 0 || !table_has_positions(plan) || plan->declared.walk != NULL;
+        plan->key_count > 0 || !table_has_positions(plan) || plan->declared.walk != nullptr;
 
     reduce_strategy strategy = task->config->reduce;
     const exchange_sets parts = {&rows->runs[PART_RUNS], &rules[PART_RUNS], 1, key_size, plan};
@@ -64,7 +64,7 @@ static reduce_strategy exchange_table(const rf_task *task, collector *rows)
         strategy = REDUCE_SHUFFLE; /* the work to come may be far more than its bytes suggest */
     const size_t kinds = plan->kind == TABLE_AGGREGATED ? RUN_KINDS : 1;
     strategy = exchange_runs(
-        &(exchange_sets){rows->runs, rules, kinds, by_key ? key_size : NULL, plan}, strategy);
+        &(exchange_sets){rows->runs, rules, kinds, by_key ? key_size : nullptr, plan}, strategy);
     return shuffled ? REDUCE_SHUFFLE : strategy;
 }
 
@@ -84,7 +84,7 @@ static void finish_share(rf_task *task, collector *rows, rf_data *result)
         task, xcalloc(plan->result.count, sizeof(rf_value)), is_empty && comm_rank() == 0};
     task->reducing = &table;
     task_guard(task, IN_REDUCER, call_finish, &table);
-    task->reducing = NULL;
+    task->reducing = nullptr;
     finisher_destroy(table.work);
     free(table.row);
 

@@ -56,7 +56,7 @@ static bool write_published(rf_task *task, output *target)
     }
     log_phase(task->log, PHASE_WRITE);
     progress_stage("", 0, false);
-    if (task->config->output.path != NULL && strcmp(task->config->output.path, "-") != 0)
+    if (task->config->output.path != nullptr && strcmp(task->config->output.path, "-") != 0)
         progress_activity("writing");
     else
         progress_clear();
@@ -90,11 +90,11 @@ static bool deliver(rf_task *task, output *target)
     const char *const always[] = {ROWS_READ, BYTES_READ, ROWS_SKIPPED};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         counters_add(&driver->stage_totals, always[i], 0);
-    if (task->saved != NULL && comm_rank() == 0)
+    if (task->saved != nullptr && comm_rank() == 0)
         checkpoint_claim_output(task->saved);
     if (!write_published(task, target))
         return false;
-    if (task->saved != NULL && comm_rank() == 0)
+    if (task->saved != nullptr && comm_rank() == 0)
         checkpoint_clean(task->saved);
     progress_clear();
     const bool clean = give_notes(task);
@@ -124,21 +124,21 @@ static bool start_task(rf_task *task, const run_config *config)
     task->log = log_create();
     task->counting = &task->driver.own;
     task_make_current(task);
-    if (task->saved != NULL) {
+    if (task->saved != nullptr) {
         checkpoint_begin(task->saved);
         task->journal = journal_open(task);
     }
     task->is_set_up =
-        !failed() && (task->job->setup == NULL || task_guard(task, IN_SETUP, set_up, task));
+        !failed() && (task->job->setup == nullptr || task_guard(task, IN_SETUP, set_up, task));
     return comm_agree();
 }
 
 static void end_task(rf_task *task)
 {
     progress_clear();
-    if (task->is_set_up && task->job->teardown != NULL && !task->crashed)
+    if (task->is_set_up && task->job->teardown != nullptr && !task->crashed)
         task_guard(task, IN_SETUP, tear_down, task);
-    task_make_current(NULL);
+    task_make_current(nullptr);
     journal_close(task->journal);
     driver_state_free(&task->driver);
     for (size_t i = 0; i < task->lookup_count; i++)
@@ -178,15 +178,15 @@ static bool run_rounds(const run_config *config, output *target, checkpoint *sav
 
 bool run_job(const run_config *config)
 {
-    if (config->checkpoint != NULL)
+    if (config->checkpoint != nullptr)
         signals_catch_stop();
     if (!prepare(config))
         return false;
     output_options options = config->output;
-    options.overwrite |= config->checkpoint != NULL && checkpoint_owns_output(config);
+    options.overwrite |= config->checkpoint != nullptr && checkpoint_owns_output(config);
     output *const target = output_open(&options);
     checkpoint *const saved =
-        target != NULL && config->checkpoint != NULL ? checkpoint_open(config) : NULL;
+        target != nullptr && config->checkpoint != nullptr ? checkpoint_open(config) : nullptr;
     const bool done = !failed() && run_rounds(config, target, saved);
     checkpoint_close(saved);
     output_close(target);

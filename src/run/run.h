@@ -10,7 +10,7 @@
 typedef struct {
     const plugin *plugin;
     /* For each of the job's options, in their order: its checked text as given, else its default,
-     * else NULL. A flag that is set is "". */
+     * else nullptr. A flag that is set is "". */
     const char *const *job_options;
     const char *const *inputs;
     size_t input_count;
@@ -19,11 +19,11 @@ typedef struct {
     const char *command; /* quoted for a shell, for the record */
 
     uint64_t memory;     /* this rank's budget, never 0 */
-    const char *scratch; /* never NULL */
+    const char *scratch; /* never nullptr */
     uint64_t chunk_size; /* 0 for the default */
     reduce_strategy reduce;
 
-    const char *checkpoint;  /* a folder, or NULL; set whenever `incremental` is */
+    const char *checkpoint;  /* a folder, or nullptr; set whenever `incremental` is */
     double checkpoint_every; /* seconds; negative for the default */
     bool incremental;
     double watch; /* seconds between looks for new data; 0 to run once */

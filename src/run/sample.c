@@ -39,7 +39,7 @@ static void sample_files(sampler *work)
     uint64_t next = 0; /* into the current file */
     for (uint32_t file = 0; file < work->source->files.count; file++) {
         const uint64_t size = work->source->files.files[file].size;
-        file_traits traits = {0};
+        file_traits traits = {};
         if (next < size && !input_traits(work->source->plan, file, &traits))
             return;
         const bool splits = traits.splits && !traits.needs_survey;
@@ -53,11 +53,8 @@ static void sample_files(sampler *work)
     }
 }
 
-static void ignore_bad_row(void *context, uint64_t line, const char *cause)
+static void ignore_bad_row(void *, uint64_t, const char *)
 {
-    (void)context;
-    (void)line;
-    (void)cause;
 }
 
 const rf_batch *rf_sample(rf_task *task, rf_input *source, const char *reads, uint64_t *rows)
@@ -66,7 +63,7 @@ const rf_batch *rf_sample(rf_task *task, rf_input *source, const char *reads, ui
     selection *const columns = inputs_select(task, source, reads);
     sampler work = {.source = source};
     if (comm_rank() == 0) {
-        work.rows = reader_create(source->plan, columns, ignore_bad_row, NULL);
+        work.rows = reader_create(source->plan, columns, ignore_bad_row, nullptr);
         sample_files(&work);
         reader_destroy(work.rows);
     }

@@ -49,7 +49,7 @@ const rf_sparse *rf_sparses(const rf_batch *batch, size_t column)
 const char *rf_option_text(rf_task *task, const char *name)
 {
     const rf_option *const options = task->job->options;
-    for (size_t i = 0; options != NULL && options[i].name != NULL; i++)
+    for (size_t i = 0; options != nullptr && options[i].name != nullptr; i++)
         if (strcmp(options[i].name, name) == 0)
             return task->config->job_options[i];
     rf_fail(task, "the job asks for the option '%s', which is not in its .options", name);
@@ -59,7 +59,7 @@ static rf_value number_option(rf_task *task, const char *name, rf_type type)
 {
     const char *const text = rf_option_text(task, name);
     rf_value value = missing_value(type);
-    if (text != NULL && !rf_parse(rf_string_(text).text, type, &value))
+    if (text != nullptr && !rf_parse(rf_string_(text).text, type, &value))
         rf_fail_usage(task, "--%s is '%s', which is not %s", name, text,
                       type == RF_INT ? "a whole number" : "a number");
     return value;
@@ -77,12 +77,12 @@ double rf_option_real(rf_task *task, const char *name)
 
 bool rf_option_flag(rf_task *task, const char *name)
 {
-    return rf_option_text(task, name) != NULL;
+    return rf_option_text(task, name) != nullptr;
 }
 
 void *rf_context(rf_task *task)
 {
-    return task->stage_context != NULL ? task->stage_context : task->context;
+    return task->stage_context != nullptr ? task->stage_context : task->context;
 }
 
 void rf_count(rf_task *task, const char *name, int64_t amount)
@@ -122,21 +122,21 @@ void rf_fail_row(rf_task *task, size_t row, const char *format, ...)
     fail_with_list(STATUS_FAILED, format, arguments);
     va_end(arguments);
     mapper *const work = mapping_row(task, row, "rf_fail_row");
-    if (work->rows != NULL)
+    if (work->rows != nullptr)
         work->failed_line = reader_row_line(work->rows, work->rows_passed + row);
     task_escape(task);
 }
 
 const char *rf_file(rf_task *task)
 {
-    return task->mapping != NULL ? task->mapping->file : NULL;
+    return task->mapping != nullptr ? task->mapping->file : nullptr;
 }
 
 uint64_t rf_offset(rf_task *task, size_t row)
 {
     const mapper *const work = mapping_row(task, row, "rf_offset");
-    return work->rows != NULL ? reader_row_offset(work->rows, work->rows_passed + row)
-                              : work->first_row + row;
+    return work->rows != nullptr ? reader_row_offset(work->rows, work->rows_passed + row)
+                                 : work->first_row + row;
 }
 
 int64_t rf_position(rf_task *task, size_t row)
@@ -144,7 +144,7 @@ int64_t rf_position(rf_task *task, size_t row)
     mapper *const work = mapping_row(task, row, "rf_position");
     const uint64_t file = work->out->next.file;
     const uint64_t place = rf_offset(task, 0) + row; /* no row is shorter than a byte */
-    if (work->rows != NULL && (file >> FILE_BITS != 0 || place >> PLACE_BITS != 0))
+    if (work->rows != nullptr && (file >> FILE_BITS != 0 || place >> PLACE_BITS != 0))
         rf_fail(task, "rows can be numbered in at most 1,048,576 files of at most 8 TiB each");
     work->saved.uses_positions = true;
     return (int64_t)(file << PLACE_BITS | place);
@@ -153,9 +153,9 @@ int64_t rf_position(rf_task *task, size_t row)
 void rf_provisional(rf_task *task)
 {
     mapper *const work = task->mapping;
-    if (work != NULL && work->out == &work->provisional)
+    if (work != nullptr && work->out == &work->provisional)
         return;
-    if (work == NULL || mapper_has_emitted(work))
+    if (work == nullptr || mapper_has_emitted(work))
         rf_fail(task, "rf_provisional is for a map task that has not emitted yet");
     work->provisional.next = work->lasting.next;
     work->out = &work->provisional;
@@ -163,7 +163,7 @@ void rf_provisional(rf_task *task)
 
 bool rf_stopping(rf_task *task)
 {
-    return task->mapping != NULL && mapper_poll() != NO_STOP;
+    return task->mapping != nullptr && mapper_poll() != NO_STOP;
 }
 
 void rf_abandon(rf_task *task)
@@ -198,7 +198,7 @@ int rf_scratch(rf_task *task)
 
 const rf_batch *rf_next_words(rf_task *task, rf_text *rest, bool letters_only)
 {
-    if (task->words == NULL)
+    if (task->words == nullptr)
         task->words = words_create();
     return words_next(task->words, rest, letters_only);
 }
@@ -228,7 +228,7 @@ size_t rf_print(rf_value value, char text[RF_PRINT_SIZE])
 void rf_note(rf_task *task, bool is_failure, const char *format, ...)
 {
     task_require_driver(task, "rf_note");
-    buffer text = {0};
+    buffer text = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);

@@ -31,7 +31,7 @@ static void handle(const int *numbers, size_t count, void (*handler)(int), int f
 {
     const struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
     for (size_t i = 0; i < count; i++)
-        sigaction(numbers[i], &action, NULL);
+        sigaction(numbers[i], &action, nullptr);
 }
 
 void signals_catch_stop(void)
@@ -45,9 +45,8 @@ bool stop_requested(void)
     return stop_signal != 0;
 }
 
-static void give_up(int number)
+static void give_up(int)
 {
-    (void)number;
     _exit(write(STDERR_FILENO, last_words, strlen(last_words)) < 0 ? STATUS_USAGE : STATUS_FAILED);
 }
 
@@ -63,12 +62,12 @@ static const char *callback_name(const rf_task *task)
 
 static bool is_in_callback(const rf_task *task)
 {
-    return task != NULL && task->escape != NULL && !task->crashed && gettid() == main_thread;
+    return task != nullptr && task->escape != nullptr && !task->crashed && gettid() == main_thread;
 }
 
 /* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): the process has crashed, and the alarm covers
  * a hang */
-static _Noreturn void leave_callback(rf_task *task)
+[[noreturn]] static void leave_callback(rf_task *task)
 {
     task->crashed = true;
     snprintf(last_words, sizeof last_words, "rankfold: %.400s\n", error_message());
@@ -116,9 +115,9 @@ void signals_catch_crashes(void)
     if (main_thread != 0)
         return;
     main_thread = gettid();
-    stack_t stack = {0};
-    if (sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0)
-        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    stack_t stack = {};
+    if (sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0)
+        sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, nullptr);
     handle(numbers, COUNT_OF(numbers), leave_crashed_callback, SA_ONSTACK | SA_NODEFER);
     atexit(leave_exiting_callback);
 }

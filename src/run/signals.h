@@ -2,8 +2,6 @@
 #ifndef RUN_SIGNALS_H
 #define RUN_SIGNALS_H
 
-#include <stdbool.h>
-
 /* From now on USR1, TERM and INT ask the run to save and stop, rather than ending the process. */
 void signals_catch_stop(void);
 bool stop_requested(void);

@@ -30,7 +30,7 @@ typedef struct {
 static bool check_join(const rf_stage *stage)
 {
     const rf_join *const joined = stage->join;
-    if (stage->data == NULL || joined->right == NULL || joined->key_count == 0 ||
+    if (stage->data == nullptr || joined->right == nullptr || joined->key_count == 0 ||
         joined->key_count > MIN(stage->data->schema.count, joined->right->schema.count))
         return fail("a join needs two kept tables, each of which starts with its key columns");
     for (size_t i = 0; i < joined->key_count; i++) {
@@ -47,16 +47,16 @@ static bool plan_tables(stage_run *work)
 {
     const rf_stage *const stage = work->stage;
     arena *const pool = &work->task->pool;
-    if ((stage->input == NULL) == (stage->data == NULL))
+    if ((stage->input == nullptr) == (stage->data == nullptr))
         return fail("a stage reads either .input or .data");
-    if (stage->join != NULL && !check_join(stage))
+    if (stage->join != nullptr && !check_join(stage))
         return false;
-    while (stage->tables != NULL && is_table(&stage->tables[work->table_count]))
+    while (stage->tables != nullptr && is_table(&stage->tables[work->table_count]))
         work->table_count++;
     if (work->table_count == 0)
         return fail("the job declares no table: give it .key, .values, .reduce or .tables");
 
-    work->keeps_bad_rows = stage->input != NULL && stage->input->options.skip_bad_rows;
+    work->keeps_bad_rows = stage->input != nullptr && stage->input->options.skip_bad_rows;
     work->plans = arena_alloc(pool, (work->table_count + 1) * sizeof(table_plan));
     for (size_t i = 0; i < work->table_count; i++) {
         if (!table_plan_parse(&work->plans[i], &stage->tables[i], pool))
@@ -79,16 +79,16 @@ static void take_digests(stage_run *work)
             digest_string(&digest, texts[i]);
         digest_number(&digest, table->limit);
     }
-    if (stage->input != NULL) {
+    if (stage->input != nullptr) {
         digest_number(&digest, selection_fingerprint(work->columns));
         digest_number(&digest, stage->input->generation);
         digest_number(&digest, stage->input->exact);
     } else {
         digest_number(&digest, stage->data->lineage);
-        digest_number(&digest, stage->join != NULL ? stage->join->right->lineage : 0);
+        digest_number(&digest, stage->join != nullptr ? stage->join->right->lineage : 0);
     }
     work->map_state = work->lineage = digest;
-    digest_number(&work->lineage, stage->input != NULL ? stage->input->files_digest : 0);
+    digest_number(&work->lineage, stage->input != nullptr ? stage->input->files_digest : 0);
 }
 
 static size_t result_count(const stage_run *work)
@@ -130,7 +130,7 @@ static map_outcome map_input(stage_run *work, mapper *mapping, ledger *done)
             mapping->saved.findings.size = 0; /* the input's own state has them now */
         mapper_save(mapping);
     }
-    mapping->saved.rows = NULL;
+    mapping->saved.rows = nullptr;
     reader_destroy(reading.rows);
     reader_destroy(reading.tails);
     chunks_free(&reading.plan);
@@ -140,14 +140,14 @@ static map_outcome map_input(stage_run *work, mapper *mapping, ledger *done)
 
 static bool reduce_stage(stage_run *work, mapper *mapping, const ledger *done)
 {
-    rf_data *const numbered = work->keeps_bad_rows ? work->results[work->table_count] : NULL;
-    if (numbered != NULL)
+    rf_data *const numbered = work->keeps_bad_rows ? work->results[work->table_count] : nullptr;
+    if (numbered != nullptr)
         work->results[work->table_count] =
             data_create(work->task, work->plans[work->table_count].result, 0);
     work->task->counting = &work->totals;
     if (!reduce_tables(mapping, work->results, &work->summary.reduce))
         return false;
-    if (numbered != NULL) {
+    if (numbered != nullptr) {
         bad_rows_number(work->stage->input, done, work->results[work->table_count], numbered);
         share_free(&work->results[work->table_count]->rows);
         work->results[work->table_count] = numbered;
@@ -166,21 +166,22 @@ static map_outcome compute(stage_run *work)
     mapper mapping;
     mapper_init(&mapping, task, stage, work->plans, result_count(work));
     mapping.table_count = work->table_count;
-    if (task->saved != NULL)
-        mapping.saved = (segments){.task = task,
-                                   .state = work->map_state,
-                                   .files = stage->input != NULL ? &stage->input->files : NULL};
+    if (task->saved != nullptr)
+        mapping.saved =
+            (segments){.task = task,
+                       .state = work->map_state,
+                       .files = stage->input != nullptr ? &stage->input->files : nullptr};
     task->stage_context = stage->context;
 
-    ledger done = {0};
+    ledger done = {};
     map_outcome outcome = MAP_FAILED;
     if (segments_load(&mapping.saved, &mapping.lasting, &done))
-        outcome = stage->input != NULL ? map_input(work, &mapping, &done)
-                                       : map_data(&mapping, work->name, &done);
+        outcome = stage->input != nullptr ? map_input(work, &mapping, &done)
+                                          : map_data(&mapping, work->name, &done);
     if (outcome == MAP_DONE && !reduce_stage(work, &mapping, &done))
         outcome = MAP_FAILED;
 
-    task->stage_context = NULL;
+    task->stage_context = nullptr;
     task->counting = &task->driver.own;
     ledger_free(&done);
     mapper_free(&mapping);
@@ -189,12 +190,13 @@ static map_outcome compute(stage_run *work)
 
 static const char *sources_of(rf_task *task, const rf_stage *stage)
 {
-    if (stage->input != NULL)
+    if (stage->input != nullptr)
         return "files";
     const char *text = "";
-    const rf_data *const tables[] = {stage->data, stage->join != NULL ? stage->join->right : NULL};
+    const rf_data *const tables[] = {stage->data,
+                                     stage->join != nullptr ? stage->join->right : nullptr};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        if (tables[i] != NULL && tables[i]->stage != NO_STAGE)
+        if (tables[i] != nullptr && tables[i]->stage != NO_STAGE)
             text = arena_printf(&task->pool, "%s%s%" PRIu32, text, *text != '\0' ? "," : "",
                                 tables[i]->stage);
     return text;
@@ -206,9 +208,9 @@ static void summarise(stage_run *work, double started)
     stage_summary *const summary = &work->summary;
     summary->name = work->name;
     summary->reads = sources_of(work->task, stage);
-    summary->rows_in = stage->input != NULL ? (uint64_t)counters_get(&work->totals, ROWS_READ)
-                                            : stage->data->total_rows;
-    summary->bytes_in = stage->input != NULL ? stage->input->bytes : stage->data->total_bytes;
+    summary->rows_in = stage->input != nullptr ? (uint64_t)counters_get(&work->totals, ROWS_READ)
+                                               : stage->data->total_rows;
+    summary->bytes_in = stage->input != nullptr ? stage->input->bytes : stage->data->total_bytes;
     summary->seconds = log_seconds(work->task->log) - started;
     for (size_t i = 0; i < work->table_count; i++)
         summary->rows_out += work->results[i]->total_rows;
@@ -224,7 +226,7 @@ static void run_or_recall(stage_run *work)
     rf_task *const task = work->task;
     const rf_stage *const stage = work->stage;
     const double started = log_seconds(task->log);
-    const bool is_state = stage->input != NULL && task->config->incremental;
+    const bool is_state = stage->input != nullptr && task->config->incremental;
     if (is_state)
         checkpoint_keep(task->saved, saved_prefix("map", work->map_state).text);
     if (journal_recall(task, work->lineage, work->results, result_count(work), &work->totals)) {
@@ -234,9 +236,9 @@ static void run_or_recall(stage_run *work)
         summarise(work, started);
         return;
     }
-    if (stage->data != NULL)
+    if (stage->data != nullptr)
         data_require_rows(task, stage->data);
-    if (stage->join != NULL)
+    if (stage->join != nullptr)
         data_require_rows(task, stage->join->right);
 
     const map_outcome outcome = compute(work);
@@ -255,7 +257,7 @@ static void run_stage(void *argument)
     rf_task *const task = work->task;
     plan_tables(work);
     task_agree(task);
-    if (work->stage->input != NULL)
+    if (work->stage->input != nullptr)
         work->columns = inputs_select(task, work->stage->input, work->stage->reads);
     if (task->only_checking)
         task_leave_driver(task, LEFT_AFTER_CHECK);
@@ -268,7 +270,7 @@ static void add_bad_rows(rf_task *task, rf_data *found)
 {
     rf_data *const earlier = task->driver.bad_rows;
     if (found->total_rows > 0)
-        task->driver.bad_rows = earlier != NULL ? rf_concat(task, earlier, found) : found;
+        task->driver.bad_rows = earlier != nullptr ? rf_concat(task, earlier, found) : found;
 }
 
 void rf_run(rf_task *task, const rf_stage *stage, rf_data **results)
@@ -276,7 +278,7 @@ void rf_run(rf_task *task, const rf_stage *stage, rf_data **results)
     task_enter_collective(task, "rf_run");
     stage_run work = {.task = task, .stage = stage, .summary.reduce = "none"};
     work.name = arena_printf(&task->pool, "%s",
-                             stage->name != NULL ? stage->name : task->config->plugin->name);
+                             stage->name != nullptr ? stage->name : task->config->plugin->name);
     /* Guarded, so that what the stage holds is freed however it leaves the driver. */
     const bool finished = task_guard(task, IN_DRIVER, run_stage, &work);
     selection_destroy(work.columns);

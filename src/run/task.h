@@ -50,7 +50,7 @@ struct rf_task {
     size_t input_count;
     driver_state driver;
 
-    struct checkpoint *saved; /* NULL without one */
+    struct checkpoint *saved; /* nullptr without one */
     struct journal *journal;
     struct run_log *log;
 
@@ -69,7 +69,7 @@ void task_make_current(rf_task *task);
 
 /* Runs code that calls the job. False if it was left by task_escape, or crashed. */
 bool task_guard(rf_task *task, callback_kind kind, void (*body)(void *argument), void *argument);
-_Noreturn void task_escape(rf_task *task);
+[[noreturn]] void task_escape(rf_task *task);
 
 /* Fails the job unless `function` was called from the driver. */
 void task_require_driver(rf_task *task, const char *function);
@@ -78,6 +78,6 @@ void task_require_driver(rf_task *task, const char *function);
 void task_enter_collective(rf_task *task, const char *function);
 void task_agree(rf_task *task);
 
-_Noreturn void task_leave_driver(rf_task *task, driver_exit why);
+[[noreturn]] void task_leave_driver(rf_task *task, driver_exit why);
 
 #endif

@@ -18,10 +18,10 @@ typedef struct {
 
 static void pack_findings(const reader *rows, const buffer *loaded, buffer *bytes)
 {
-    buffer findings = {0};
-    if (loaded != NULL)
+    buffer findings = {};
+    if (loaded != nullptr)
         buffer_put(&findings, loaded->data, loaded->size);
-    if (rows != NULL)
+    if (rows != nullptr)
         reader_findings(rows, &findings);
     buffer_put_sized(bytes, findings.data, findings.size);
     buffer_free(&findings);
@@ -30,16 +30,16 @@ static void pack_findings(const reader *rows, const buffer *loaded, buffer *byte
 static void pack_report(const file_mapper *reading, buffer *bytes)
 {
     const mapper *const work = reading->work;
-    buffer spans = {0};
+    buffer spans = {};
     ledger_pack(&work->saved.done, &spans);
     ledger_pack(&work->lasting.done, &spans);
     ledger_pack(&work->provisional.done, &spans);
     buffer_put_sized(bytes, spans.data, spans.size);
     buffer_free(&spans);
     /* Loaded findings may come from any chunk, so they wait until all are confirmed. */
-    pack_findings(reading->rows, reading->met.kind == TROUBLE_NONE ? &work->saved.findings : NULL,
-                  bytes);
-    pack_findings(reading->tails, NULL, bytes);
+    pack_findings(reading->rows,
+                  reading->met.kind == TROUBLE_NONE ? &work->saved.findings : nullptr, bytes);
+    pack_findings(reading->tails, nullptr, bytes);
     buffer_put(bytes, &reading->met, sizeof reading->met);
     buffer_put_u64(bytes, error_status());
     buffer_put_string(bytes, error_message());
@@ -121,7 +121,7 @@ static map_outcome guess_was_wrong(rf_task *task, rf_input *source)
         return MAP_FAILED;
     }
     source->exact = true;
-    return inputs_remember(task, source, &(buffer){0}) ? MAP_AGAIN : MAP_FAILED;
+    return inputs_remember(task, source, &(buffer){}) ? MAP_AGAIN : MAP_FAILED;
 }
 
 static map_outcome judge_trouble(rf_task *task, rf_input *source, const hearing *heard,
@@ -143,7 +143,7 @@ static map_outcome judge_trouble(rf_task *task, rf_input *source, const hearing 
 
 static uint64_t knowledge_digest(const input *plan)
 {
-    buffer known = {0};
+    buffer known = {};
     uint64_t digest = 0;
     input_knowledge(plan, &known);
     digest_bytes(&digest, known.data, known.size);
@@ -166,7 +166,7 @@ static map_outcome judge(file_mapper *reading, const buffer *reports, ledger *al
     rf_task *const task = reading->work->task;
     rf_input *const source = reading->source;
     hearing heard = {.done = all};
-    buffer notes = {0};
+    buffer notes = {};
     for (unpacker from = unpack(reports); from.left > 0;)
         hear_report(&heard, &from, &notes);
     ledger_sort(all);
@@ -198,7 +198,7 @@ static map_outcome learn(const file_mapper *reading, map_outcome outcome, const 
     if (!input_learn(plan, findings->data, findings->size))
         return MAP_FAILED;
     selection *const now = inputs_select_again(reading->source, reading->work->stage->reads);
-    if (now == NULL)
+    if (now == nullptr)
         return MAP_FAILED;
     const bool same = selection_fingerprint(now) == selection_fingerprint(reading->columns);
     if (same && outcome == MAP_DONE)
@@ -214,15 +214,15 @@ map_outcome verdict_reach(file_mapper *reading, bool stopped, ledger *all)
     /* A failure outside a task, such as of a save, needs no confirming. When stopping, one inside a
      * task cannot be confirmed, and the resumed run will meet it again. */
     const bool in_task = reading->met.kind != TROUBLE_NONE;
-    buffer report = {0};
-    buffer reports = {0};
+    buffer report = {};
+    buffer reports = {};
     pack_report(reading, &report);
     if (in_task)
         error_clear();
     const bool crashed = comm_max(reading->met.kind == TROUBLE_CRASHED) != 0;
     map_outcome outcome = !comm_agree() ? MAP_FAILED : stopped && !crashed ? MAP_STOPPED : MAP_DONE;
 
-    buffer learned = {0};
+    buffer learned = {};
     if (outcome == MAP_DONE) {
         comm_gather(&report, &reports);
         outcome =

@@ -14,7 +14,7 @@ static bool is_mapped(const buffer *bytes)
 static char *map_aligned(size_t size)
 {
     char *const start =
-        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         out_of_memory();
     const size_t skipped = -(uintptr_t)start & (HUGE_PAGE - 1);
@@ -54,5 +54,5 @@ void huge_free(buffer *bytes)
         munmap(bytes->data, bytes->capacity + RF_PADDING);
     else
         free(bytes->data);
-    *bytes = (buffer){0};
+    *bytes = (buffer){};
 }

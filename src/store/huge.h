@@ -9,7 +9,7 @@ void huge_grow(buffer *bytes, size_t more);
 /* As buffer_reserve and buffer_free, which must not be used on the same buffer. */
 static inline char *huge_reserve(buffer *bytes, size_t more)
 {
-    if (bytes->data == NULL || bytes->capacity - bytes->size < more)
+    if (bytes->data == nullptr || bytes->capacity - bytes->size < more)
         huge_grow(bytes, more);
     return bytes->data + bytes->size;
 }

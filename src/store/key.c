@@ -78,11 +78,11 @@ ALWAYS_INLINE char *put_text(char *out, rf_text text)
 {
     static const uint8_t ones_then_zeros[32] = {255, 255, 255, 255, 255, 255, 255, 255,
                                                 255, 255, 255, 255, 255, 255, 255, 255};
-    if (text.data == NULL) {
+    if (text.data == nullptr) {
         *out = (char)MISSING;
         return out + 1;
     }
-    bytes16 special = {0};
+    bytes16 special = {};
     size_t at = 0;
     for (; __builtin_expect(text.size - at >= sizeof special, 0); at += sizeof special) {
         const bytes16 bytes = load16(text.data + at);
@@ -216,9 +216,9 @@ void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, s
         bound += key_column_bound(&batch->columns[parts[i].column], rows);
     char *out = keys_start(list, rows, bound);
 
-    if (first == NULL && part_count == 1 && are_leading(batch, parts, 1, RF_TEXT)) {
+    if (first == nullptr && part_count == 1 && are_leading(batch, parts, 1, RF_TEXT)) {
         encode_columns(list, out, batch->columns, 1, RF_TEXT, rows);
-    } else if (first == NULL && are_leading(batch, parts, part_count, RF_INT)) {
+    } else if (first == nullptr && are_leading(batch, parts, part_count, RF_INT)) {
         encode_columns(list, out, batch->columns, part_count, RF_INT, rows);
     } else {
         for (size_t row = 0; row < rows; row++) {
@@ -228,7 +228,7 @@ void keys_encode(key_list *list, const rf_batch *batch, const key_part *parts, s
                 end = is_plain(parts[i]) ? put_cell(end, column, column->type, row)
                                          : put_reordered(end, column, row, parts[i]);
             }
-            if (first != NULL)
+            if (first != nullptr)
                 end = key_put_position(
                     end, (position){first->file, first->offset, first->ordinal + row});
             out = keys_add(list, out, end);
@@ -241,7 +241,7 @@ void keys_encode_rows(key_list *list, const rf_column *column, const uint32_t *r
     rf_text cells[BATCH_ROWS];
     rf_column picked;
     batch_pick(&(rf_batch){0, 1, column}, rows, count, &picked, (char *)cells);
-    keys_encode(list, &(rf_batch){count, 1, &picked}, &(key_part){0}, 1, NULL);
+    keys_encode(list, &(rf_batch){count, 1, &picked}, &(key_part){}, 1, nullptr);
 }
 
 void keys_require_budget(const key_list *list)
@@ -369,6 +369,6 @@ const char *key_skip_part(const char *in, rf_type type, key_part part)
 const char *key_skip(const char *in, const rf_field *fields, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        in = key_skip_part(in, fields[i].type, (key_part){0});
+        in = key_skip_part(in, fields[i].type, (key_part){});
     return in;
 }

@@ -78,7 +78,7 @@ static merger *open_all(run_set *set, merge_rule rule)
 {
     merger *const merge = xcalloc(1, sizeof *merge);
     merge->set = *set;
-    *set = (run_set){0};
+    *set = (run_set){};
     merge->rule = rule;
     merge->sources = xcalloc(merge->set.count, sizeof *merge->sources);
     merge->losers = xcalloc(merge->set.count, sizeof *merge->losers);
@@ -95,7 +95,7 @@ static merger *open_all(run_set *set, merge_rule rule)
 
 void merge_destroy(merger *merge)
 {
-    if (merge == NULL)
+    if (merge == nullptr)
         return;
     for (size_t i = 0; i < merge->set.count; i++)
         run_cursor_free(&merge->sources[i].cursor);
@@ -134,9 +134,9 @@ const record *merge_next(merger *merge)
     merge->winner_taken = false;
     const merge_source *const winner = &merge->sources[merge->losers[0]];
     if (winner->ended || (merge->rule.limit > 0 && merge->given == merge->rule.limit))
-        return NULL;
+        return nullptr;
     merge->given++;
-    if (merge->rule.combine != NULL)
+    if (merge->rule.combine != nullptr)
         return combine_equal_keys(merge, &winner->item);
     merge->winner_taken = true;
     return &winner->item;
@@ -165,13 +165,13 @@ void merge_down(run_set *set, merge_rule rule, size_t most)
     const size_t at_once = set->count > most ? fan_in(set) : 0;
     while (set->count > most) {
         qsort(set->runs, set->count, sizeof *set->runs, larger_first);
-        run_set smallest = {0};
+        run_set smallest = {};
         for (size_t left = MIN(at_once, set->count - most + 1); left > 0; left--)
             run_set_add(&smallest, &set->runs[--set->count]);
 
-        run merged = {0};
+        run merged = {};
         merger *const merge = open_all(&smallest, rule);
-        for (const record *item = NULL; (item = merge_next(merge)) != NULL;)
+        for (const record *item = nullptr; (item = merge_next(merge)) != nullptr;)
             run_put(&merged, *item);
         merge_destroy(merge);
         run_set_add(set, &merged);

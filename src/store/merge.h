@@ -8,7 +8,7 @@
 typedef void value_combiner(const void *context, void *into, const void *other);
 
 typedef struct {
-    value_combiner *combine; /* for records of equal keys; NULL keeps them all */
+    value_combiner *combine; /* for records of equal keys; nullptr keeps them all */
     const void *context;
     uint64_t limit; /* only so many records can matter; 0 for all */
 } merge_rule;
@@ -19,7 +19,7 @@ typedef struct merger merger;
 merger *merge_create(run_set *set, merge_rule rule);
 void merge_destroy(merger *merge);
 
-/* The next record, until the next call; NULL at the end. A combined value is 16-byte aligned. */
+/* The next record, until the next call; nullptr at the end. A combined value is 16-byte aligned. */
 const record *merge_next(merger *merge);
 
 /* Merges the smallest runs until at most `most` are left. */

@@ -24,7 +24,7 @@ ALWAYS_INLINE int64_t coded_number(const void *values, rf_type type, size_t row)
     if (type != RF_TEXT)
         return ((const int64_t *)values)[row];
     const rf_text text = ((const rf_text *)values)[row];
-    return text.data != NULL ? (int64_t)text.size : RF_MISSING_INT;
+    return text.data != nullptr ? (int64_t)text.size : RF_MISSING_INT;
 }
 
 ALWAYS_INLINE column_header measure_codes(const void *values, rf_type type, size_t rows)
@@ -202,7 +202,8 @@ void unpacker_init(batch_unpacker *reader, rf_schema schema)
                                .columns = xcalloc(schema.count, sizeof(rf_column)),
                                .values = xcalloc(schema.count, sizeof(buffer))};
     for (size_t i = 0; i < schema.count; i++)
-        reader->columns[i] = (rf_column){schema.fields[i].type, schema.fields[i].width, NULL, true};
+        reader->columns[i] =
+            (rf_column){schema.fields[i].type, schema.fields[i].width, nullptr, true};
 }
 
 void unpacker_free(batch_unpacker *reader)
@@ -211,7 +212,7 @@ void unpacker_free(batch_unpacker *reader)
         buffer_free(&reader->values[i]);
     free(reader->values);
     free(reader->columns);
-    *reader = (batch_unpacker){0};
+    *reader = (batch_unpacker){};
 }
 
 ALWAYS_INLINE int64_t get_code(const char *codes, size_t row, int64_t least, size_t size)
@@ -239,7 +240,7 @@ static void get_texts(rf_text *texts, size_t rows, const char *codes, const char
 {
     for (size_t row = 0; row < rows; row++) {
         const int64_t size = get_code(codes, row, header.least, header.code_size);
-        texts[row] = (rf_text){size < 0 ? NULL : contents, (size_t)size & INT64_MAX};
+        texts[row] = (rf_text){size < 0 ? nullptr : contents, (size_t)size & INT64_MAX};
         contents += texts[row].size;
     }
 }
@@ -280,9 +281,9 @@ const rf_batch *packed_read(batch_unpacker *reader, rf_text packed, const bool *
         memcpy(&header, next, sizeof header);
         rf_column *const column = &reader->columns[i];
         column->values =
-            wanted == NULL || wanted[i]
+            wanted == nullptr || wanted[i]
                 ? get_column(column->type, rows, next + sizeof header, header, &reader->values[i])
-                : NULL;
+                : nullptr;
         next += column_size(header, rows);
     }
     reader->batch = (rf_batch){rows, reader->schema.count, reader->columns};

@@ -33,7 +33,8 @@ typedef struct {
 void unpacker_init(batch_unpacker *reader, rf_schema schema);
 void unpacker_free(batch_unpacker *reader);
 
-/* The `wanted` columns, or all for NULL. They point into the record, and last until the next call.
+/* The `wanted` columns, or all for nullptr. They point into the record, and last until the next
+ * call.
  */
 const rf_batch *packed_read(batch_unpacker *reader, rf_text packed, const bool *wanted);
 

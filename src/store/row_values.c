@@ -83,7 +83,7 @@ char *row_put(char *out, const row_layout *layout, const rf_column *columns, siz
     for (; next < kinds.ends[VALUES_TEXT]; next++)
         out = put_text(out, ((const rf_text *)columns[*next].values)[row]);
     for (; next < kinds.ends[VALUES_OTHER]; next++)
-        out = key_put_part(out, &columns[*next], row, (key_part){0});
+        out = key_put_part(out, &columns[*next], row, (key_part){});
     return out;
 }
 

@@ -25,7 +25,7 @@ static void end_block(run *to)
         /* Blocks of one size reuse each other's memory, so a nearly full one is left as it is. */
         const bool nearly_full = to->open.capacity - block.size < RUN_BLOCK_SIZE / 16;
         block.data = nearly_full ? to->open.data : xrealloc(to->open.data, block.size + RF_PADDING);
-        to->open = (buffer){0};
+        to->open = (buffer){};
         resident_bytes += block.size;
         push_block(to, block);
     } else if (!failed() && scratch_write(to->open.data, block.size, &block.place)) {
@@ -54,7 +54,7 @@ void run_make_room(run *to, size_t size)
     if (size > LARGEST_RECORD)
         fail("a row or a key's state of %zu bytes is past the limit of 1 GiB", size);
     end_block(to);
-    const bool is_new = to->open.data == NULL;
+    const bool is_new = to->open.data == nullptr;
     buffer_reserve(&to->open, MAX(size, RUN_BLOCK_SIZE));
     if (is_new && to->block_count > 0)
         touch_pages(to->open.data, to->open.capacity);
@@ -68,12 +68,12 @@ void run_seal(run *to)
 
 void run_block_free(run_block *block)
 {
-    if (block->data != NULL)
+    if (block->data != nullptr)
         resident_bytes -= block->size;
     else if (block->size > 0)
         scratch_release(block->place, block->size);
     free(block->data);
-    *block = (run_block){0};
+    *block = (run_block){};
 }
 
 void run_free(run *records)
@@ -82,15 +82,15 @@ void run_free(run *records)
         run_block_free(&records->blocks[i]);
     free(records->blocks);
     buffer_free(&records->open);
-    *records = (run){0};
+    *records = (run){};
 }
 
 const char *run_block_bytes(const run_block *block, buffer *space)
 {
-    if (block->data != NULL)
+    if (block->data != nullptr)
         return block->data;
     return scratch_read(block->place, buffer_resize(space, block->size), block->size) ? space->data
-                                                                                      : NULL;
+                                                                                      : nullptr;
 }
 
 bool run_cursor_load(run_cursor *cursor)
@@ -102,7 +102,7 @@ bool run_cursor_load(run_cursor *cursor)
         return false;
     const run_block *const block = &records->blocks[cursor->next_block];
     const char *const bytes = run_block_bytes(block, &cursor->space);
-    if (bytes == NULL)
+    if (bytes == nullptr)
         return false;
     cursor->next_block++;
     cursor->next = bytes;
@@ -121,12 +121,12 @@ static bool starts_below(const run_block *block, rf_text splitter, buffer *space
     run_block head = *block;
     head.size = MIN(block->size, sizeof(record_header) + splitter.size);
     const char *const bytes = run_block_bytes(&head, space);
-    return bytes != NULL && key_compare(record_at(bytes).key, splitter) < 0;
+    return bytes != nullptr && key_compare(record_at(bytes).key, splitter) < 0;
 }
 
 void run_split(run *whole, const rf_text *splitters, size_t count, run *parts)
 {
-    buffer space = {0};
+    buffer space = {};
     size_t part = 0;
     for (size_t i = 0; i < whole->block_count; i++) {
         run_block *const block = &whole->blocks[i];
@@ -134,11 +134,11 @@ void run_split(run *whole, const rf_text *splitters, size_t count, run *parts)
             (i + 1 < whole->block_count && starts_below(block + 1, splitters[part], &space))) {
             run_seal(&parts[part]);
             push_block(&parts[part], *block);
-            *block = (run_block){0};
+            *block = (run_block){};
             continue;
         }
         const char *const bytes = run_block_bytes(block, &space);
-        for (const char *next = bytes; bytes != NULL && next < bytes + block->size;) {
+        for (const char *next = bytes; bytes != nullptr && next < bytes + block->size;) {
             const record item = record_at(next);
             while (part < count && key_compare(item.key, splitters[part]) >= 0)
                 run_seal(&parts[part++]);
@@ -157,7 +157,7 @@ void run_set_add(run_set *set, run *records)
     run_seal(records);
     if (records->block_count > 0)
         *ARRAY_PUSH(set->runs, set->count) = *records;
-    *records = (run){0};
+    *records = (run){};
 }
 
 uint64_t run_set_bytes(const run_set *set)
@@ -173,5 +173,5 @@ void run_set_free(run_set *set)
     for (size_t i = 0; i < set->count; i++)
         run_free(&set->runs[i]);
     free(set->runs);
-    *set = (run_set){0};
+    *set = (run_set){};
 }

@@ -49,7 +49,7 @@ static inline bool key_starts_with(rf_text key, rf_text prefix)
 }
 
 typedef struct {
-    char *data; /* NULL if spilled */
+    char *data; /* nullptr if spilled */
     uint64_t place;
     size_t size;
 } run_block;
@@ -70,7 +70,7 @@ static inline char *run_add(run *to, size_t key_size, size_t value_size)
 {
     const record_header header = {(uint32_t)key_size, (uint32_t)value_size};
     const size_t size = sizeof header + key_size + value_size;
-    if (to->open.data == NULL || to->open.capacity - to->open.size < size)
+    if (to->open.data == nullptr || to->open.capacity - to->open.size < size)
         run_make_room(to, size);
     char *const start = to->open.data + to->open.size;
     to->open.size += size;
@@ -100,7 +100,7 @@ static inline void run_put(run *to, record item)
 void run_seal(run *to);
 void run_free(run *records);
 
-/* A block's bytes: its own memory, or `space` filled from disk. NULL on failure. */
+/* A block's bytes: its own memory, or `space` filled from disk. nullptr on failure. */
 const char *run_block_bytes(const run_block *block, buffer *space);
 void run_block_free(run_block *block);
 

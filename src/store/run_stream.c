@@ -21,7 +21,7 @@ static size_t pack_block(const run_block *block, size_t done, char *data, size_t
     }
     const size_t offset = done - SIZE_BYTES;
     const size_t size = MIN(block->size - offset, capacity);
-    if (block->data != NULL)
+    if (block->data != nullptr)
         memcpy(data, block->data + offset, size);
     else if (!scratch_read(block->place + offset, data, size))
         memset(data, 0, size);
@@ -33,7 +33,7 @@ size_t run_pack(run_packer *packer, char *data, size_t capacity)
     size_t filled = 0;
     while (filled < capacity && packer->run_index < packer->count) {
         run *const current = &packer->runs[packer->run_index];
-        run_block end_of_run = {0};
+        run_block end_of_run = {};
         const bool at_end = packer->block_index == current->block_count;
         run_block *const block = at_end ? &end_of_run : &current->blocks[packer->block_index];
 

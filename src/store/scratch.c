@@ -27,7 +27,7 @@ void scratch_close(void)
     free(scratch.free_slots);
     scratch.file = -1;
     scratch.end = 0;
-    scratch.free_slots = NULL;
+    scratch.free_slots = nullptr;
     scratch.free_count = 0;
 }
 

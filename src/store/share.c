@@ -41,10 +41,11 @@ void share_truncate(share *rows, rf_schema schema, uint64_t most)
 {
     if (rows->rows <= most)
         return;
-    share kept = {0};
+    share kept = {};
     share_cursor cursor;
-    share_open(&cursor, rows, schema, NULL);
-    for (const rf_batch *batch = NULL; kept.rows < most && (batch = share_next(&cursor)) != NULL;)
+    share_open(&cursor, rows, schema, nullptr);
+    for (const rf_batch *batch = nullptr;
+         kept.rows < most && (batch = share_next(&cursor)) != nullptr;)
         share_add(&kept, &(rf_batch){MIN(batch->rows, most - kept.rows), batch->column_count,
                                      batch->columns});
     share_close(&cursor);
@@ -56,7 +57,7 @@ void share_truncate(share *rows, rf_schema schema, uint64_t most)
 void share_free(share *rows)
 {
     run_free(&rows->batches);
-    *rows = (share){0};
+    *rows = (share){};
 }
 
 void share_to_bytes(share *rows, buffer *bytes)
@@ -80,7 +81,7 @@ void share_bytes_to_builder(const buffer *bytes, rf_schema schema, batch_builder
     batch_unpacker batches;
     unpacker_init(&batches, schema);
     for (unpacker from = unpack(bytes); from.left > 0;)
-        builder_add_batch(into, packed_read(&batches, take_sized(&from), NULL));
+        builder_add_batch(into, packed_read(&batches, take_sized(&from), nullptr));
     unpacker_free(&batches);
 }
 
@@ -96,7 +97,7 @@ const rf_batch *share_next(share_cursor *cursor)
     record item;
     return run_next(&cursor->records, &item)
                ? packed_read(&cursor->batches, item.value, cursor->wanted)
-               : NULL;
+               : nullptr;
 }
 
 void share_close(share_cursor *cursor)

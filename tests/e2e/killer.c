@@ -37,11 +37,11 @@ static void step(const char *phase)
 
 static void step_on_path(const char *path)
 {
-    if (strstr(path, "in.csv") != NULL)
+    if (strstr(path, "in.csv") != nullptr)
         step("mapping");
-    else if (strstr(path, "rankfold-partial") != NULL)
+    else if (strstr(path, "rankfold-partial") != nullptr)
         step("writing");
-    else if (strstr(path, "/saved") != NULL)
+    else if (strstr(path, "/saved") != nullptr)
         step("saving");
 }
 
@@ -58,7 +58,7 @@ static void step_on_file(int file)
     type name parameters                                                                           \
     {                                                                                              \
         before;                                                                                    \
-        return ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))arguments;                             \
+        return ((typeof(name) *)dlsym(RTLD_NEXT, #name))arguments;                                 \
     }
 
 /* clang-format off */

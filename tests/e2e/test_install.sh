@@ -43,3 +43,9 @@ test_missing_library_names_its_package() {
     make -s -C "$ROOT" BUILD="$PWD/build" MPICC=absent-mpicc 2>log && die "it built"
     grep 'absent-mpicc.*libopenmpi-dev' log
 }
+
+test_an_old_compiler_is_named() {
+    local old='mpicc -U__clang_major__ -U__GNUC__ -D__GNUC__=15'
+    make -s -C "$ROOT" BUILD="$PWD/build" MPICC="$old" 2>log && die "it built"
+    grep "too old: '$old' must be GCC 16" log
+}

@@ -32,6 +32,16 @@ test_settings_yield_to_the_user() {
     HOME=$PWD reports 'pml=none\|"pml=ob1,cm"' rankfold run "$SETTINGS" -n 2
 }
 
+test_commands_are_found_as_in_the_users_shell() {
+    mkdir mine
+    # shellcheck disable=SC2016 # the script expands it
+    printf '%s\n' '#!/bin/sh' 'echo "mine ${LD_LIBRARY_PATH-unset}"' >mine/sort
+    chmod +x mine/sort
+    echo item >items.txt
+    (unset LD_LIBRARY_PATH && PATH=$PWD/mine:$PATH rankfold run each -n 2 --command sort items.txt -o out.csv)
+    grep -q 'mine unset' out.csv || die "$(cat out.csv)"
+}
+
 test_budget_is_shared_on_a_host() {
     SLURM_MEM_PER_NODE=1000 reports MiB=350 ranks 2 run "$SETTINGS"
 }

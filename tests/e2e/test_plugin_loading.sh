@@ -7,7 +7,7 @@ write_job() {
     printf '%s\n' "$@" >job.c
     cat >>job.c <<'C'
 #include <rankfold.h>
-static void map(rf_task *task, const rf_batch *in) { (void)in; rf_emit(task, (int)(ANSWER)); }
+static void map(rf_task *task, const rf_batch *) { rf_emit(task, (int)(ANSWER)); }
 RF_JOB(.record = RF_LINES(1), .map = map, .key = "answer int");
 C
     echo line >in.txt

@@ -13,7 +13,7 @@ fuzz_objects = $(patsubst %,$(BUILD)/obj/%.o,$(call fuzz_sources,$(1)))
 
 .PHONY: fuzz fuzz-build
 fuzz-build:
-	OMPI_CC=clang MPICH_CC=clang $(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CXX=clang++ \
+	OMPI_CC=clang-22 MPICH_CC=clang-22 $(MAKE) BUILD=$(FUZZ_BUILD) CC=clang-22 CXX=clang++-22 \
 	    CFLAGS='$(FUZZ_FLAGS)' CXXFLAGS='$(FUZZ_FLAGS)' $(FUZZ:%=$(FUZZ_BUILD)/fuzzers/%)
 
 fuzz: fuzz-build $(FUZZ:%=run-fuzzer-%)

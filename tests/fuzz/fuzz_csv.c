@@ -33,7 +33,7 @@ static uint64_t read_as(const char *scanner, rf_text file, uint8_t choices, uint
     setenv("RANKFOLD_SCANNER", scanner, 1);
     trial_add_file(&run, file.data, file.size);
     const char *const dump = trial_read(&run, step, step);
-    if (getenv("FUZZ_SHOW") != NULL)
+    if (getenv("FUZZ_SHOW") != nullptr)
         fwrite(dump, 1, run.dump.size, stderr);
     const uint64_t hash = hash_of_lines(&run.dump);
     trial_free(&run);

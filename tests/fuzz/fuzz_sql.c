@@ -36,7 +36,7 @@ void *rf_alloc(rf_task *task, size_t size)
 
 static char *format_list(const char *format, va_list arguments)
 {
-    char *text = NULL;
+    char *text = nullptr;
     if (vasprintf(&text, format, arguments) < 0)
         abort();
     return *ARRAY_PUSH(allocations, allocation_count) = text;
@@ -83,7 +83,7 @@ rf_schema rf_columns(rf_task *task, rf_input *input, const char *reads)
 
 const rf_batch *rf_sample(rf_task *task, rf_input *input, const char *reads, uint64_t *rows)
 {
-    static const rf_batch NO_ROWS = {0};
+    static const rf_batch NO_ROWS = {};
     *rows = 1000;
     return &NO_ROWS;
 }
@@ -96,9 +96,9 @@ void rf_lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows)
 /* clang-format off */
 const char *rf_nearest(const char *name, const char *const *names, size_t count) { return nearest_name(name, names, count); }
 const char *rf_quote(rf_task *task, const char *name) { return name; }
-rf_input *rf_open(rf_task *task, const rf_source *source) { return NULL; }
-rf_lookup *rf_lookup_create(rf_task *task, const rf_batch *rows, size_t key_count) { return NULL; }
-rf_data *rf_keep(rf_task *task, const char *columns, const rf_batch *rows) { return NULL; }
+rf_input *rf_open(rf_task *task, const rf_source *source) { return nullptr; }
+rf_lookup *rf_lookup_create(rf_task *task, const rf_batch *rows, size_t key_count) { return nullptr; }
+rf_data *rf_keep(rf_task *task, const char *columns, const rf_batch *rows) { return nullptr; }
 void rf_run(rf_task *task, const rf_stage *stage, rf_data **results) {}
 void rf_publish(rf_task *task, const char *name, rf_data *data) {}
 uint64_t rf_memory(rf_task *task) { return MIB; }
@@ -123,15 +123,15 @@ static void explain(context *sql)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    context *const sql = rf_alloc(NULL, sizeof *sql);
-    sql->script = memcpy(rf_alloc(NULL, size + 1), data, size);
+    context *const sql = rf_alloc(nullptr, sizeof *sql);
+    sql->script = memcpy(rf_alloc(nullptr, size + 1), data, size);
     sql->origin = "query";
     if (setjmp(refusal) == 0)
         explain(sql);
     for (size_t i = 0; i < allocation_count; i++)
         free(allocations[i]);
     free(allocations);
-    allocations = NULL;
+    allocations = nullptr;
     allocation_count = 0;
     return 0;
 }

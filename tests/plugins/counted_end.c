@@ -10,7 +10,7 @@ static void map(rf_task *task, const rf_batch *in)
 {
     rows += (int64_t)in->rows;
     rf_count(task, "seen", (int64_t)in->rows);
-    if (tasks == 2 && getenv("STOP") != NULL)
+    if (tasks == 2 && getenv("STOP") != nullptr)
         raise(SIGUSR1);
 }
 

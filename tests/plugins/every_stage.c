@@ -15,7 +15,7 @@ static void note_batch(rf_task *task, const char *stage, size_t rows)
 {
     static size_t seen;
     FILE *const log = fopen("mapped", "a");
-    if (log == NULL)
+    if (log == nullptr)
         rf_fail(task, "cannot write the log");
     fprintf(log, "%s %zu\n", stage, rows);
     fclose(log);
@@ -25,7 +25,7 @@ static void note_batch(rf_task *task, const char *stage, size_t rows)
     size_t after = 0;
     int number = 0;
     const char *const trip = getenv("TRIP");
-    if (trip != NULL && sscanf(trip, "%15s %zu %d", wanted, &after, &number) == 3 &&
+    if (trip != nullptr && sscanf(trip, "%15s %zu %d", wanted, &after, &number) == 3 &&
         strcmp(wanted, stage) == 0 && (seen += rows) >= after)
         raise(number);
 }
@@ -41,11 +41,10 @@ static void map_files(rf_task *task, const rf_batch *in)
 }
 
 /* Any change in the order of a key's values changes this. */
-static void walk(rf_task *task, const rf_batch *key)
+static void walk(rf_task *task, const rf_batch *)
 {
-    (void)key;
     int64_t mixed = 0;
-    for (const rf_batch *values; (values = rf_next_values(task)) != NULL;)
+    for (const rf_batch *values; (values = rf_next_values(task)) != nullptr;)
         for (size_t row = 0; row < values->rows; row++)
             mixed = (mixed * 31 + rf_ints(values, 0)[row]) % 1000000007;
     rf_emit(task, mixed);
@@ -92,7 +91,7 @@ static void iterate(rf_task *task, rf_data *rows)
 {
     double *const center = rf_alloc(task, sizeof *center);
     for (int pass = 0; pass < PASSES; pass++) {
-        rf_data *mean = NULL;
+        rf_data *mean = nullptr;
         rf_run(task,
                &(rf_stage){.data = rows,
                            .map = map_pass,
@@ -108,7 +107,7 @@ static void iterate(rf_task *task, rf_data *rows)
 
 static void drive(rf_task *task)
 {
-    static const rf_combiner sum = {sizeof(rf_sum), NULL, add, merge, finish};
+    static const rf_combiner sum = {sizeof(rf_sum), nullptr, add, merge, finish};
     static const char *const all = "name text, id int, x real";
     static const char *const values = "id int, x real";
     const rf_table tables[TABLES + 1] = {
@@ -121,7 +120,7 @@ static void drive(rf_task *task)
         [COMBINED] = {"combined", "name text", values, .combiner = &sum, .yields = "total real"}};
     rf_data *results[TABLES];
     rf_run(task,
-           &(rf_stage){.input = rf_open(task, &(rf_source){0}),
+           &(rf_stage){.input = rf_open(task, &(rf_source){}),
                        .reads = all,
                        .map = map_files,
                        .tables = tables},
@@ -129,13 +128,13 @@ static void drive(rf_task *task)
     for (size_t i = 0; i < TABLES; i++)
         rf_publish(task, tables[i].name, results[i]);
 
-    rf_data *numbered = NULL;
+    rf_data *numbered = nullptr;
     rf_run(task,
            &(rf_stage){.data = results[ROWS],
                        .map = map_kept,
                        .tables = RF_TABLES({.values = "id int, row int"})},
            &numbered);
-    rf_data *joined = NULL;
+    rf_data *joined = nullptr;
     rf_run(task,
            &(rf_stage){.data = results[ROWS],
                        .join = &(rf_join){numbered, 1, false},

@@ -36,7 +36,7 @@ static void *setup(rf_task *task)
 {
     running = task;
     reach("setup");
-    return NULL;
+    return nullptr;
 }
 
 static void map(rf_task *task, const rf_batch *in)
@@ -50,9 +50,8 @@ static void map(rf_task *task, const rf_batch *in)
             rf_emit_to(task, table, rf_ints(in, 0)[row] % 10, 1);
 }
 
-static void end(rf_task *task)
+static void end(rf_task *)
 {
-    (void)task;
     reach("end");
 }
 
@@ -74,9 +73,8 @@ static void finish(rf_task *task, const void *state)
     rf_emit(task, *(const int64_t *)state);
 }
 
-static void walk(rf_task *task, const rf_batch *key)
+static void walk(rf_task *task, const rf_batch *)
 {
-    (void)key;
     rf_next_values(task);
     reach("walk");
 }
@@ -89,20 +87,20 @@ static void map_kept(rf_task *task, const rf_batch *in)
 
 static void drive(rf_task *task)
 {
-    static const rf_combiner count = {sizeof(int64_t), NULL, add, merge, finish};
+    static const rf_combiner count = {sizeof(int64_t), nullptr, add, merge, finish};
     rf_data *results[2];
     reach("driver");
     rf_run(task,
-           &(rf_stage){.input = rf_open(task, &(rf_source){0}),
+           &(rf_stage){.input = rf_open(task, &(rf_source){}),
                        .reads = "n int",
                        .map = map,
                        .end = end,
                        .tables = RF_TABLES(
-                           {NULL, "digit int", "one int", .combiner = &count, .yields = "n int"},
-                           {NULL, "digit int", "one int", .walk = walk, .yields = "n int"})},
+                           {nullptr, "digit int", "one int", .combiner = &count, .yields = "n int"},
+                           {nullptr, "digit int", "one int", .walk = walk, .yields = "n int"})},
            results);
     reach("between");
-    rf_data *copy = NULL;
+    rf_data *copy = nullptr;
     rf_run(task,
            &(rf_stage){.data = results[0],
                        .map = map_kept,

@@ -11,7 +11,7 @@ static void append(rf_task *task, const char *path, uint64_t offset)
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     FILE *const log = fopen(path, "a");
-    if (log == NULL)
+    if (log == nullptr)
         rf_fail(task, "cannot write %s", path);
     fprintf(log, "%llu %s\n", (unsigned long long)offset, host);
     fclose(log);
@@ -35,9 +35,8 @@ static void map(rf_task *task, const rf_batch *in)
         rf_emit(task, rf_texts(in, 0)[row], rf_reals(in, 1)[row] / 7);
 }
 
-static void end(rf_task *task)
+static void end(rf_task *)
 {
-    (void)task;
     task_begun = false;
 }
 

@@ -16,7 +16,7 @@ static void map(rf_task *task, const rf_batch *in)
         memcpy(&one, rf_texts(in, 0)[row].data, sizeof one);
         if (!(one.x >= 0 && one.x < 1 && one.y >= 0 && one.y < 1))
             continue;
-        double weights[BINS] = {0};
+        double weights[BINS] = {};
         weights[(int)(one.y * BINS)] = one.weight;
         rf_emit(task, (int)(one.x * BINS), ((rf_vector){weights, BINS}));
     }

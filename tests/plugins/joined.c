@@ -3,7 +3,7 @@
 
 static rf_data *load(rf_task *task, const char *path, const char *columns)
 {
-    rf_data *rows = NULL;
+    rf_data *rows = nullptr;
     rf_run(task,
            &(rf_stage){.input = rf_open(task, &(rf_source){.path = path}),
                        .reads = columns,
@@ -14,10 +14,10 @@ static rf_data *load(rf_task *task, const char *path, const char *columns)
 
 static void drive(rf_task *task)
 {
-    rf_data *const left = load(task, NULL, "k int, a int");
+    rf_data *const left = load(task, nullptr, "k int, a int");
     const rf_join join = {load(task, rf_option_text(task, "right"), "k int, b text"), 1,
                           rf_option_flag(task, "left")};
-    rf_data *rows = NULL;
+    rf_data *rows = nullptr;
     rf_run(task,
            &(rf_stage){.data = left,
                        .join = &join,

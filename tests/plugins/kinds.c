@@ -7,9 +7,9 @@ enum { LONG_SIZE = 5000 };
 
 static rf_value word(int64_t n, char *room, size_t size)
 {
-    static const char *const awkward[] = {NULL,   "",         "NA",   "NA_",
-                                          "0042", " padded ", "日本", "say \"a,b\"",
-                                          "a\nb", "\x1b[2J",  "#1",   "a\\\tb"};
+    static const char *const awkward[] = {nullptr, "",         "NA",   "NA_",
+                                          "0042",  " padded ", "日本", "say \"a,b\"",
+                                          "a\nb",  "\x1b[2J",  "#1",   "a\\\tb"};
     snprintf(room, size, "w%d", (int)(n % 1000));
     return rf_string_(n % 50 < 12 ? awkward[n % 50] : room);
 }

@@ -36,14 +36,13 @@ static void finish(rf_task *task, const void *state)
 }
 
 /* The count, the first and last value, and how often a value is below the one before it. */
-static void walk(rf_task *task, const rf_batch *key)
+static void walk(rf_task *task, const rf_batch *)
 {
-    (void)key;
     int64_t count = 0;
     int64_t falls = 0;
     double first = 0;
     double last = 0;
-    for (const rf_batch *values = NULL; (values = rf_next_values(task)) != NULL;) {
+    for (const rf_batch *values = nullptr; (values = rf_next_values(task)) != nullptr;) {
         for (size_t row = 0; row < values->rows; row++, count++) {
             const double x = rf_reals(values, 0)[row];
             first = count == 0 ? x : first;
@@ -59,7 +58,7 @@ static void map(rf_task *task, const rf_batch *in)
     for (size_t table = 0; table < 3; table++)
         rf_emit_batch(task, table, in);
     for (size_t row = 0; row < in->rows; row++) {
-        double bins[BINS] = {0};
+        double bins[BINS] = {};
         bins[(int64_t)rf_reals(in, 1)[row] % BINS] = 1;
         rf_emit_to(task, 3, rf_ints(in, 0)[row], ((rf_vector){bins, BINS}));
     }

@@ -5,7 +5,7 @@
 
 static const char *or_none(const char *text)
 {
-    return text != NULL ? text : "none";
+    return text != nullptr ? text : "none";
 }
 
 static void drive(rf_task *task)

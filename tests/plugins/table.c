@@ -8,12 +8,12 @@ static void drive(rf_task *task)
                                 .reduce = rf_option_text(task, "aggregates"),
                                 .order = rf_option_text(task, "order"),
                                 .limit = (uint64_t)rf_option_int(task, "limit")},
-                               {0}};
+                               {}};
     const char *const key = tables->key ? tables->key : "";
     const char *const values = tables->values ? tables->values : "";
-    rf_data *result = NULL;
+    rf_data *result = nullptr;
     rf_run(task,
-           &(rf_stage){.input = rf_open(task, &(rf_source){0}),
+           &(rf_stage){.input = rf_open(task, &(rf_source){}),
                        .reads = rf_format(task, "%s%s%s", key, *key && *values ? "," : "", values),
                        .tables = tables},
            &result);

@@ -104,7 +104,7 @@ static inline chunk *cut_chunks(transcript *out, uint64_t size, uint64_t step, s
 {
     file_traits traits;
     if (!input_traits(out->source, 0, &traits))
-        return NULL;
+        return nullptr;
     step = traits.splits ? step : size + 1;
     *count = size > 0 ? (size - 1) / step + 1 : 1;
     chunk *const parts = xcalloc(*count, sizeof *parts);
@@ -124,10 +124,10 @@ static inline chunk *cut_chunks(transcript *out, uint64_t size, uint64_t step, s
 static inline read_status read_once(transcript *out, const chunk *parts, size_t count)
 {
     size_t wanted = 1;
-    while (out->setup->columns[wanted].name != NULL)
+    while (out->setup->columns[wanted].name != nullptr)
         wanted++;
     selection *const columns = input_select(out->source, out->setup->columns, wanted);
-    if (columns == NULL)
+    if (columns == nullptr)
         return READ_FAILED;
     out->rows.size = out->bad_rows.size = out->lines = 0;
     const rf_schema schema = selection_schema(columns);
@@ -136,7 +136,7 @@ static inline read_status read_once(transcript *out, const chunk *parts, size_t 
                       type_name(schema.fields[i].type), i + 1 < schema.count ? "|" : "\n");
     reader *const rows = reader_create(out->source, columns, write_bad_row, out);
     const read_status status = read_chunks(out, rows, parts, count);
-    buffer findings = {0};
+    buffer findings = {};
     reader_findings(rows, &findings);
     if (status == READ_MISFIT)
         input_learn(out->source, findings.data, findings.size);
@@ -152,10 +152,10 @@ static inline buffer transcribe(rf_text bytes, const reading_setup *setup, uint6
     const int descriptor = memory_file("input", bytes.data, bytes.size);
     input_file file = {.path = xasprintf("/proc/self/fd/%d", descriptor), .size = bytes.size};
     const file_list files = {.files = &file, .count = 1};
-    transcript out = {setup, input_create(&files, &setup->options, setup->record), {0}, {0}, 0};
-    buffer findings = {0};
+    transcript out = {setup, input_create(&files, &setup->options, setup->record), {}, {}, 0};
+    buffer findings = {};
     size_t count = 0;
-    chunk *parts = NULL;
+    chunk *parts = nullptr;
     error_clear();
     if (input_sample(out.source, &findings) &&
         input_learn(out.source, findings.data, findings.size))

@@ -12,12 +12,12 @@ static inline bool conversions_agree(rf_text cell, cpu_level level)
                                        {.type = RF_REAL, .decimal = '.'},
                                        {.type = RF_REAL, .decimal = ','},
                                        {.type = RF_TIME, .decimal = '.', .day_first = true}};
-    const read_options options = {0};
+    const read_options options = {};
     for (size_t i = 0; i < sizeof readings / sizeof *readings; i++) {
         union {
             double real;
             int64_t integer;
-        } values[1 + PLAIN_LANES] = {{0}}, general = {0};
+        } values[1 + PLAIN_LANES] = {{}}, general = {};
         uint16_t other = 0;
         plain_column column = {&cell, 1, values, &other, 0};
         bool fits = false;

@@ -17,7 +17,7 @@ enum { MOST_TRIAL_FILES = 4 };
 
 typedef struct {
     read_options options;
-    const column_request *requests; /* NULL for every column */
+    const column_request *requests; /* nullptr for every column */
     size_t request_count;
     bool show_lines;
 
@@ -98,25 +98,27 @@ static inline bool trial_learn(trial *run, buffer *findings)
 
 static inline bool trial_select(trial *run)
 {
-    static const column_request everything = {0};
+    static const column_request everything = {};
     reader_destroy(run->rows);
     selection_destroy(run->columns);
-    run->columns = run->requests != NULL
+    run->columns = run->requests != nullptr
                        ? input_select(run->source, run->requests, run->request_count)
                        : input_select(run->source, &everything, 1);
-    run->rows =
-        run->columns != NULL ? reader_create(run->source, run->columns, dump_bad_row, run) : NULL;
-    return run->rows != NULL;
+    run->rows = run->columns != nullptr
+                    ? reader_create(run->source, run->columns, dump_bad_row, run)
+                    : nullptr;
+    return run->rows != nullptr;
 }
 
 static inline bool trial_begin(trial *run)
 {
-    buffer findings = {0};
-    run->source = input_create(&run->list, &run->options, (rf_record){0});
+    buffer findings = {};
+    run->source = input_create(&run->list, &run->options, (rf_record){});
     bool ok = input_sample(run->source, &findings);
     ok = trial_learn(run, &findings) && ok;
     for (size_t i = 0; ok && i < run->request_count; i++) {
-        if (run->requests[i].name == NULL || input_has_column(run->source, run->requests[i].name))
+        if (run->requests[i].name == nullptr ||
+            input_has_column(run->source, run->requests[i].name))
             continue;
         ok = input_search(run->source, run->requests[i].name, &findings);
         ok = trial_learn(run, &findings) && ok;
@@ -165,10 +167,10 @@ static inline read_status trial_read_exactly(trial *run, chunk *parts, size_t co
 static inline read_status trial_read_file(trial *run, uint32_t file, uint64_t first, uint64_t step)
 {
     const uint64_t size = run->files[file].size;
-    file_traits traits = {0};
+    file_traits traits = {};
     if (!input_traits(run->source, file, &traits))
         return READ_FAILED;
-    chunk *parts = NULL;
+    chunk *parts = nullptr;
     size_t count = 0;
     uint64_t begin = 0;
     do {
@@ -195,7 +197,7 @@ static inline read_status trial_read_file(trial *run, uint32_t file, uint64_t fi
 
 static inline uint64_t trial_knowledge(const trial *run)
 {
-    buffer findings = {0};
+    buffer findings = {};
     input_knowledge(run->source, &findings);
     const uint64_t hash = XXH3_64bits(findings.data, findings.size);
     buffer_free(&findings);
@@ -205,7 +207,7 @@ static inline uint64_t trial_knowledge(const trial *run)
 /* The dump, or "error: " and the message. */
 static inline const char *trial_read(trial *run, uint64_t first, uint64_t step)
 {
-    read_status status = run->source != NULL || trial_begin(run) ? READ_MISFIT : READ_FAILED;
+    read_status status = run->source != nullptr || trial_begin(run) ? READ_MISFIT : READ_FAILED;
     while (status == READ_MISFIT) {
         const rf_schema schema = selection_schema(run->columns);
         run->dump.size = 0;
@@ -217,7 +219,7 @@ static inline const char *trial_read(trial *run, uint64_t first, uint64_t step)
             status = trial_read_file(run, file, first, step);
         if (status == READ_FAILED)
             break;
-        buffer findings = {0};
+        buffer findings = {};
         const uint64_t before = selection_fingerprint(run->columns);
         const uint64_t known = trial_knowledge(run);
         reader_findings(run->rows, &findings);

@@ -28,13 +28,13 @@ END_TEST
 static void check_real(const char *spelling)
 {
     const reading how = {.type = RF_REAL, .decimal = '.'};
-    char room[ROOM] = {0};
+    char room[ROOM] = {};
     const rf_text cell = {room + RF_PADDING,
                           snprintf(room + RF_PADDING, RF_PADDING, "%s", spelling)};
-    double got[1 + PLAIN_LANES] = {0};
-    plain_column column = {&cell, 1, got, &(uint16_t){0}, 0};
+    double got[1 + PLAIN_LANES] = {};
+    plain_column column = {&cell, 1, got, &(uint16_t){}, 0};
     read_plain_cells(&column, &how, cpu_widest());
-    if (column.other_count > 0 || got[0] != strtod(spelling, NULL))
+    if (column.other_count > 0 || got[0] != strtod(spelling, nullptr))
         ck_abort_msg("%s gave %.17g", spelling, got[0]);
 }
 

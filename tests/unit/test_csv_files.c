@@ -9,20 +9,20 @@ static void check_files(trial setup, const char *const *files, const char *expec
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         trial run = setup;
         run.options.format = FORMAT_CSV;
-        for (const char *const *file = files; *file != NULL; file++)
+        for (const char *const *file = files; *file != nullptr; file++)
             trial_add_file(&run, *file, strlen(*file));
         const char *const got = trial_read(&run, steps[i], steps[i]);
         const bool refused =
             strncmp(expected, "error: ", 7) == 0 && strncmp(got, "error: ", 7) == 0;
-        ck_assert_msg(refused ? strstr(got, expected + 7) != NULL : strcmp(got, expected) == 0,
+        ck_assert_msg(refused ? strstr(got, expected + 7) != nullptr : strcmp(got, expected) == 0,
                       "line %d, chunks of %" PRIu64 ":\n%.900s\nnot\n%.900s", line, steps[i], got,
                       expected);
         trial_free(&run);
     }
 }
 
-#define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define READS(file, expected) check_files((trial){0}, FILES(file), expected, __LINE__)
+#define FILES(...) ((const char *const[]){__VA_ARGS__, nullptr})
+#define READS(file, expected) check_files((trial){}, FILES(file), expected, __LINE__)
 #define READS_WITH(file, expected, ...)                                                            \
     check_files((trial){__VA_ARGS__}, FILES(file), expected, __LINE__)
 #define ONLY(...) .requests = &(column_request){__VA_ARGS__}, .request_count = 1
@@ -117,8 +117,8 @@ START_TEST(column_names)
     READS_WITH("x,X\n1,2\n", "X:int\n2\n", ONLY(.name = "X"));
     READS_WITH("Größe,b\n1,2\n", "Größe:int\n1\n", ONLY(.name = "GRÖSSE"));
     READS_WITH("Origin,b\nx,2\n", "error: did you mean 'Origin'", ONLY(.name = "Orign"));
-    check_files((trial){0}, FILES("k,v\na,1\n", "V;K\n2;b\n"), clean, __LINE__);
-    check_files((trial){0}, FILES("k\na\n", "k\nb\n", "k\nc\n", "v,k\n1.5,d\n"),
+    check_files((trial){}, FILES("k,v\na,1\n", "V;K\n2;b\n"), clean, __LINE__);
+    check_files((trial){}, FILES("k\na\n", "k\nb\n", "k\nc\n", "v,k\n1.5,d\n"),
                 "k:text|v:real\na|_\nb|_\nc|_\nd|1.5\n", __LINE__);
     check_files((trial){ONLY(.name = "v")}, FILES("k\na\n", "k\nb\n", "k\nc\n", "v,k\n1,d\n"),
                 "v:int\n_\n_\n_\n1\n", __LINE__);
@@ -182,12 +182,12 @@ START_TEST(decimal_marks_and_thousands)
     READS("k;v\na;1\u00a0234,5\nb;1'000\n", "k:text|v:real\na|1234.5\nb|1000.0\n");
     READS("k,v\na,1.234\n", "k:text|v:real\na|1.234\n");
     READS("k,v\na,\"1,234\"\n", "error: line 2: column 'v' holds '1,234', and nothing settles");
-    check_files((trial){0}, FILES("k,v\na,1.234\n", "k;v\nb;2,5\n"), "error: --decimal", __LINE__);
+    check_files((trial){}, FILES("k,v\na,1.234\n", "k;v\nb;2,5\n"), "error: --decimal", __LINE__);
     READS_WITH("k;v\nshort\na;1,234\n", "error: line 3: column", .options.skip_bad_rows = true);
     READS("k;v\na;7\nb;1.234\n", "error: --decimal");
     READS_WITH("k;v\na;1,234\n", "k:text|v:int\na|1234\n", .options.decimal = '.');
     READS_WITH("k;v\na;1,234\n", "k:text|v:real\na|1.234\n", .options.decimal = ',');
-    check_files((trial){0}, FILES("k,v\na,1.5\n", "k;v\nb;2,5\n"), "k:text|v:real\na|1.5\nb|2.5\n",
+    check_files((trial){}, FILES("k,v\na,1.5\n", "k;v\nb;2,5\n"), "k:text|v:real\na|1.5\nb|2.5\n",
                 __LINE__);
 }
 END_TEST
@@ -230,8 +230,8 @@ END_TEST
 static void check_late_row(const char *header, const char *row, const char *late, const char *names,
                            const char *read_row, const char *read_late)
 {
-    buffer file = {0};
-    buffer expected = {0};
+    buffer file = {};
+    buffer expected = {};
     buffer_printf(&file, "%s", header);
     buffer_printf(&expected, "%s", names);
     for (size_t i = 0; i <= 3000; i++) {
@@ -280,7 +280,7 @@ START_TEST(only_the_bad_rows_are_skipped)
                                             "!12 the row has 3",
                                             "!13 a quote"};
         for (size_t i = 0; i < COUNT_OF(parts); i++)
-            ck_assert_msg(strstr(got, parts[i]) != NULL, "no '%s' in\n%s", parts[i], got);
+            ck_assert_msg(strstr(got, parts[i]) != nullptr, "no '%s' in\n%s", parts[i], got);
         size_t lines = 0;
         for (const char *byte = got; *byte != '\0'; byte++)
             lines += *byte == '\n';
@@ -319,14 +319,14 @@ END_TEST
 
 static void check_repeated(const char *start, const char *piece, size_t count, const char *expected)
 {
-    buffer file = {0};
+    buffer file = {};
     buffer_printf(&file, "%s", start);
     for (size_t i = 0, size = strlen(piece); i < count; i++)
         memcpy(buffer_extend(&file, size), piece, size);
     trial run = {.options.format = FORMAT_CSV};
     trial_add_file(&run, file.data, file.size);
     const char *const got = trial_read(&run, UINT64_MAX, 1);
-    ck_assert_msg(strstr(got, expected) != NULL, "%.200s", got);
+    ck_assert_msg(strstr(got, expected) != nullptr, "%.200s", got);
     trial_free(&run);
     buffer_free(&file);
 }

@@ -28,9 +28,8 @@
 static const csv_scanner *scanner_under_test;
 
 /* Stands in for the program's own choice. */
-const csv_scanner *scanner_for(cpu_level level)
+const csv_scanner *scanner_for(cpu_level)
 {
-    (void)level;
     return scanner_under_test;
 }
 
@@ -107,7 +106,7 @@ typedef struct {
 static void reference_cell(void *text, size_t size, void *context)
 {
     reference *const to = context;
-    const bool missing = text == NULL;
+    const bool missing = text == nullptr;
     if (missing && to->parser.delim_char == ' ')
         return;
     to->filled |= size > 0;
@@ -117,9 +116,8 @@ static void reference_cell(void *text, size_t size, void *context)
     buffer_printf(&to->dump, "%s|", to->past_header ? "" : ":text");
 }
 
-static void reference_row(int end, void *context)
+static void reference_row(int, void *context)
 {
-    (void)end;
     reference *const to = context;
     if (to->filled)
         to->dump.data[to->dump.size - 1] = '\n';
@@ -155,7 +153,7 @@ static void check_file(uint64_t seed, size_t columns, size_t rows, uint64_t spli
     static const char delimiters[] = {',', ',', ';', '\t', ' '};
     static const char *const names[] = {"h0", "h1", "h2", "h3", "h4", "h5", "h6", "h7", "h8", "h9"};
     const char delimiter = PICK(&seed, delimiters);
-    buffer file = {0};
+    buffer file = {};
     make_file(&file, &seed, delimiter, columns, rows);
     const uint64_t wanted = 1 + random_below(&seed, (1U << columns) - 1);
     column_request requests[COUNT_OF(names)];

@@ -55,7 +55,7 @@ START_TEST(sorted_or_skewed_rows_are_each_in_a_group_or_the_rest)
     static grouping work;
     static uint64_t entries[BATCH_ROWS];
     const key_table many_keys = {.count = 100000};
-    size_t grouped[2] = {0};
+    size_t grouped[2] = {};
     uint64_t seed = 3;
     for (size_t round = 0; round < 2000; round++) {
         const bool is_sorted = round % 2 == 0;
@@ -69,7 +69,7 @@ START_TEST(sorted_or_skewed_rows_are_each_in_a_group_or_the_rest)
         if (!group_rows(&work, &many_keys, states, rows))
             continue;
         grouped[is_sorted]++;
-        uint8_t marks[BATCH_ROWS] = {0};
+        uint8_t marks[BATCH_ROWS] = {};
         for (size_t i = 0; i < work.count; i++)
             mark_rows(work.groups[i], states, true, marks);
         mark_rows(work.rest, states, false, marks);
@@ -104,7 +104,7 @@ static void make_cells(uint64_t *seed, size_t size, size_t rows, rf_text *cells,
 static void check_masks(const grouping *work, const int64_t *keys, size_t rows)
 {
     int64_t numbers[BATCH_ROWS], gathered[BATCH_ROWS + FOLD_LANES];
-    void *states[BATCH_ROWS] = {0};
+    void *states[BATCH_ROWS] = {};
     for (size_t row = 0; row < rows; row++)
         numbers[row] = (int64_t)row;
     for (const row_group *group = work->groups; group < work->groups + work->count; group++) {
@@ -118,7 +118,7 @@ static void check_masks(const grouping *work, const int64_t *keys, size_t rows)
         ck_assert_uint_eq(group->count, found);
     }
     for (size_t row = 0; row < BATCH_ROWS; row++)
-        if ((states[row] != NULL) != (row < rows))
+        if ((states[row] != nullptr) != (row < rows))
             ck_abort_msg("the state of row %zu of %zu", row, rows);
 }
 #endif

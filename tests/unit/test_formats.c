@@ -13,7 +13,7 @@
 static bool matches(const char *actual, const char *expected)
 {
     const char *const dots = strstr(expected, "...");
-    if (dots == NULL)
+    if (dots == nullptr)
         return strcmp(actual, expected) == 0;
     const size_t size = dots - expected;
     return strncmp(actual, expected, size) == 0 &&
@@ -182,7 +182,7 @@ START_TEST(matching_a_shape_agrees_with_parsing)
                                          "longer than the two that follow it, by a \\n little\""};
     static const char damage[] = "{}[],:\"\\019.-+eE/n \t\r\n\x01";
     uint64_t seed = 4;
-    buffer text = {0};
+    buffer text = {};
     for (int line = 0; line < 40000; line++) {
         const char *picked[3];
         for (size_t i = 0; i < COUNT_OF(picked); i++)
@@ -232,9 +232,9 @@ START_TEST(long_inputs_cross_windows)
 {
     static const char *const pieces[][2] = {{"}", "}"}, {"\\\\", "\\"}, {"\\\"", "\""}, {"é", "é"}};
     uint64_t seed = 3;
-    buffer lines = {0};
-    buffer array = {0};
-    buffer expected = {0};
+    buffer lines = {};
+    buffer array = {};
+    buffer expected = {};
     buffer_printf(&expected, "n int|s text\n");
     for (int row = 1; row <= 3000; row++) {
         const size_t start = lines.size;
@@ -265,7 +265,7 @@ START_TEST(long_inputs_cross_windows)
 
 START_TEST(limits_are_refused)
 {
-    buffer text = {0};
+    buffer text = {};
     put_repeated(&text, "{\"a\":", 100000);
     check_at(
         (rf_text){text.data, text.size}, SETUP(JSON), 1 << 30,

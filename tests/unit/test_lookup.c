@@ -42,7 +42,7 @@ static void check_lookup(const keys *indexed, const keys *sought, rf_type type)
                 continue;
             if (match != row)
                 ck_abort_msg("key %zu does not find row %zu", i, row);
-            match = chain != NULL ? chain[row] : RF_NO_ROW;
+            match = chain != nullptr ? chain[row] : RF_NO_ROW;
         }
         if (match != RF_NO_ROW)
             ck_abort_msg("key %zu finds row %u", i, match);

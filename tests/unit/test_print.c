@@ -63,7 +63,7 @@ START_TEST(reals_read_back_and_are_shortest)
         const int digits = significant_digits(PRINTED(print_real, value));
         char shorter[512];
         snprintf(shorter, sizeof shorter, "%.*g", digits - 1, value);
-        if (strtod(text, NULL) != value || (digits > 1 && strtod(shorter, NULL) == value))
+        if (strtod(text, nullptr) != value || (digits > 1 && strtod(shorter, nullptr) == value))
             ck_abort_msg("%a is printed as %s", value, text);
     }
 }

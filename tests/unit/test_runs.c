@@ -64,7 +64,7 @@ static void assert_same_rows(const rf_batch *a, const rf_batch *b)
     for (size_t i = 0; i < a->column_count; i++)
         for (size_t row = 0; row < a->rows; row++)
             if (compare_values(column_value(&a->columns[i], row), column_value(&b->columns[i], row),
-                               (key_part){0}) != 0)
+                               (key_part){}) != 0)
                 ck_abort_msg("row %zu differs in column %zu", row, i);
 }
 
@@ -72,7 +72,7 @@ START_TEST(keys_compare_as_their_values_do)
 {
     uint64_t seed = 1;
     batch_builder rows;
-    key_list keys = {0};
+    key_list keys = {};
     builder_init(&rows, schema);
     add_random_rows(&rows, 150, &seed);
     for (int trial = 0; trial < 60; trial++) {
@@ -81,7 +81,7 @@ START_TEST(keys_compare_as_their_values_do)
         for (size_t i = 0; i < count; i++)
             parts[i] = (key_part){random_below(&seed, 3), random_below(&seed, 3) == 0,
                                   random_below(&seed, 3) == 0};
-        keys_encode(&keys, builder_batch(&rows), parts, count, NULL);
+        keys_encode(&keys, builder_batch(&rows), parts, count, nullptr);
         for (size_t a = 0; a < rows.rows; a++) {
             for (size_t b = 0; b < rows.rows; b++) {
                 int order = 0;
@@ -104,12 +104,12 @@ START_TEST(rows_come_back_from_keys_and_from_packed_batches)
     for (size_t count = 1; count < 2000; count *= 3) {
         batch_builder rows;
         batch_builder decoded;
-        key_list keys = {0};
+        key_list keys = {};
         builder_init(&rows, schema);
         builder_init(&decoded, schema);
         add_random_rows(&rows, count, &seed);
         keys_encode(&keys, builder_batch(&rows),
-                    (const key_part[]){{.column = 0}, {.column = 1}, {.column = 2}}, 3, NULL);
+                    (const key_part[]){{.column = 0}, {.column = 1}, {.column = 2}}, 3, nullptr);
         builder_reserve(&decoded, count);
         for (const rf_text *key = keys.keys; key < keys.keys + count; key++) {
             ck_assert_ptr_eq(key_get_row(key->data, &decoded, 0, 3, decoded.rows++),
@@ -118,11 +118,11 @@ START_TEST(rows_come_back_from_keys_and_from_packed_batches)
         }
         assert_same_rows(builder_batch(&rows), builder_batch(&decoded));
 
-        share kept = {0};
+        share kept = {};
         share_cursor cursor;
         share_add(&kept, builder_batch(&rows));
         ck_assert_uint_eq(kept.bytes, batch_bytes(builder_batch(&rows)));
-        share_open(&cursor, &kept, schema, NULL);
+        share_open(&cursor, &kept, schema, nullptr);
         assert_same_rows(builder_batch(&rows), share_next(&cursor));
         share_close(&cursor);
         share_free(&kept);
@@ -138,7 +138,7 @@ START_TEST(sorted_rows_carry_their_values_unchanged)
     static const int64_t ints[] = {RF_MISSING_INT + 1, INT64_MAX, -128, 127, 0};
     static char text[600] = "\xff\xfe";
     uint64_t seed = 6;
-    arena pool = {0};
+    arena pool = {};
     batch_builder rows, decoded;
     builder_init(&rows, schema);
     builder_init(&decoded, schema);
@@ -161,9 +161,8 @@ START_TEST(sorted_rows_carry_their_values_unchanged)
 }
 END_TEST
 
-static void add_counts(const void *unused, void *into, const void *other)
+static void add_counts(const void *, void *into, const void *other)
 {
-    (void)unused;
     *(uint64_t *)into += *(const uint64_t *)other;
 }
 
@@ -173,17 +172,17 @@ static void count_random_rows(run_set *into, size_t count, bool appending, uint6
 {
     key_table table = {.state_size = sizeof(uint64_t), .appending = appending};
     batch_builder rows;
-    key_list keys = {0};
+    key_list keys = {};
     void **const states = xcalloc(count, sizeof *states);
     builder_init(&rows, schema);
     add_random_rows(&rows, count, seed);
     keys_encode(&keys, builder_batch(&rows), (const key_part[]){{.column = 0}, {.column = 2}}, 2,
-                NULL);
+                nullptr);
     key_table_find(&table, &keys, states);
     for (size_t i = 0; i < count; i++)
         ++*(uint64_t *)states[i];
-    run sorted = {0};
-    key_table_drain(&table, counting, 0, &sorted, NULL);
+    run sorted = {};
+    key_table_drain(&table, counting, 0, &sorted, nullptr);
     run_set_add(into, &sorted);
     key_table_free(&table);
     keys_free(&keys);
@@ -212,10 +211,10 @@ START_TEST(runs_keep_every_record_when_split_streamed_spilled_and_merged)
     const rf_text splitters[] = {{first, strlen(first)}, {second, strlen(second)}};
     uint64_t seed = 3;
     budget_set(LEAST_BUDGET);
-    run_set made = {0};
-    run_set arrived[PARTS] = {{0}};
+    run_set made = {};
+    run_set arrived[PARTS] = {{}};
     for (size_t i = 0; i < RUNS; i++) {
-        run parts[PARTS] = {{0}};
+        run parts[PARTS] = {{}};
         count_random_rows(&made, ROWS, i % 2, &seed);
         run_split(&made.runs[i], splitters, COUNT_OF(splitters), parts);
         for (size_t part = 0; part < PARTS; part++)
@@ -224,10 +223,10 @@ START_TEST(runs_keep_every_record_when_split_streamed_spilled_and_merged)
     ck_assert_uint_gt(scratch_bytes_written(), 0);
 
     uint64_t total = 0;
-    buffer last = {0};
+    buffer last = {};
     for (size_t part = 0; part < PARTS; part++) {
         merger *const merge = merge_create(&arrived[part], counting);
-        for (const record *item = NULL; (item = merge_next(merge)) != NULL;) {
+        for (const record *item = nullptr; (item = merge_next(merge)) != nullptr;) {
             const bool placed = (part == 0 || key_compare(item->key, splitters[part - 1]) >= 0) &&
                                 (part == PARTS - 1 || key_compare(item->key, splitters[part]) < 0);
             if (!placed || key_compare((rf_text){last.data, last.size}, item->key) >= 0)
@@ -247,7 +246,7 @@ END_TEST
 
 static double sum_of(const double *values, size_t count)
 {
-    rf_sum halves[2] = {{{0}}};
+    rf_sum halves[2] = {{{}}};
     for (size_t i = 0; i < count; i++)
         rf_sum_add(&halves[i % 2], values[i]);
     rf_sum_merge(&halves[0], &halves[1]);
@@ -290,7 +289,7 @@ START_TEST(keys_with_one_hash_stay_apart)
 {
     enum { KEYS = 1 << 19 };
     key_table table = {.state_size = sizeof(uint64_t)};
-    key_list keys = {0};
+    key_list keys = {};
     int64_t numbers[BATCH_ROWS];
     void *states[BATCH_ROWS];
     const rf_column column = {.type = RF_INT, .values = numbers};
@@ -299,7 +298,7 @@ START_TEST(keys_with_one_hash_stay_apart)
         for (size_t done = 0; done < KEYS; done += BATCH_ROWS) {
             for (size_t row = 0; row < BATCH_ROWS; row++)
                 numbers[row] = (int64_t)random_next(&seed);
-            keys_encode(&keys, &(rf_batch){BATCH_ROWS, 1, &column}, &(key_part){0}, 1, NULL);
+            keys_encode(&keys, &(rf_batch){BATCH_ROWS, 1, &column}, &(key_part){}, 1, nullptr);
             key_table_find(&table, &keys, states);
             for (size_t row = 0; row < BATCH_ROWS; row++) {
                 if (*(int64_t *)states[row] != pass * numbers[row])
@@ -324,8 +323,8 @@ START_TEST(recent_keys_are_what_a_search_finds)
     size_t helped = 0;
     for (size_t i = 0; i < schema.count; i++) {
         key_table table = {.state_size = 200 * sizeof(uint64_t)};
-        recent_keys recent = {0};
-        key_list encoded = {0};
+        recent_keys recent = {};
+        key_list encoded = {};
         void *cached[BATCH_ROWS], *searched[BATCH_ROWS];
         for (size_t batch = 1; batch < 300; batch++) { /* new keys keep coming */
             builder_clear(&rows);
@@ -338,7 +337,7 @@ START_TEST(recent_keys_are_what_a_search_finds)
                                                               column_value(&few.columns[2], row)});
             }
             const bool applied = recent_keys_find(&recent, &table, &rows.columns[i], batch, cached);
-            keys_encode(&encoded, builder_batch(&rows), &(key_part){.column = i}, 1, NULL);
+            keys_encode(&encoded, builder_batch(&rows), &(key_part){.column = i}, 1, nullptr);
             (applied ? key_table_peek : key_table_find)(&table, &encoded, searched);
             for (size_t row = 0; applied && row < batch; row++)
                 if (cached[row] != searched[row] ||

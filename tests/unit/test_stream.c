@@ -11,7 +11,7 @@ static char folder[] = "/tmp/rankfold-test-XXXXXX";
 
 static void shell(const char *format, ...)
 {
-    buffer command = {0};
+    buffer command = {};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&command, format, arguments);
@@ -23,7 +23,7 @@ static void shell(const char *format, ...)
 static void enter_folder(void)
 {
     strcpy(folder + strlen(folder) - 6, "XXXXXX");
-    ck_assert(mkdtemp(folder) != NULL && chdir(folder) == 0);
+    ck_assert(mkdtemp(folder) != nullptr && chdir(folder) == 0);
 }
 
 static void leave_folder(void)
@@ -35,7 +35,7 @@ static void leave_folder(void)
 static void save(const char *path, const char *data, size_t size)
 {
     FILE *const file = fopen(path, "w");
-    ck_assert(file != NULL && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+    ck_assert(file != nullptr && fwrite(data, 1, size, file) == size && fclose(file) == 0);
 }
 
 static input_file listed(const char *path)
@@ -57,7 +57,7 @@ static bool read_all(const char *path, const char *encoding, size_t step, buffer
     error_clear();
     const input_file file = listed(path);
     stream *const from = stream_open(&file, encoding);
-    bool ok = from != NULL;
+    bool ok = from != nullptr;
     bytes->size = 0;
     for (size_t got = step; ok && got == step; bytes->size += got)
         ok = stream_read(from, buffer_reserve(bytes, step), step, &got);
@@ -73,7 +73,7 @@ static bool equal(const buffer *first, const buffer *second)
 static buffer save_sample(const char *path, size_t lines)
 {
     uint64_t seed = 1;
-    buffer text = {0};
+    buffer text = {};
     for (size_t i = 0; i < lines; i++)
         buffer_printf(&text, "%zu,naïve 😀,%lx\n", i, (unsigned long)random_next(&seed));
     save(path, text.data, text.size);
@@ -86,20 +86,20 @@ START_TEST(members_are_joined)
 {
     enter_folder();
     buffer text = save_sample("text", 20000);
-    buffer got = {0};
+    buffer got = {};
     for (size_t i = 0; i < COUNT_OF(compressors); i++) {
         shell("c='%s -1'; { head -c 500000 text | $c; $c </dev/null; tail -c +500001 text | $c; } "
               ">all;"
               "$c </dev/null >none",
               compressors[i]);
         for (size_t step = 1009; step < 2000000; step *= 1000)
-            ck_assert_msg(read_all("all", NULL, step, &got) && equal(&got, &text), "%s: %s",
+            ck_assert_msg(read_all("all", nullptr, step, &got) && equal(&got, &text), "%s: %s",
                           compressors[i], error_message());
-        ck_assert_msg(read_all("none", NULL, 100, &got) && got.size == 0, "%s: %s", compressors[i],
-                      error_message());
+        ck_assert_msg(read_all("none", nullptr, 100, &got) && got.size == 0, "%s: %s",
+                      compressors[i], error_message());
     }
     shell("{ gzip -c text; head -c 300000 /dev/zero; } >padded");
-    ck_assert(read_all("padded", NULL, 65536, &got) && equal(&got, &text));
+    ck_assert(read_all("padded", nullptr, 65536, &got) && equal(&got, &text));
     buffer_free(&text);
     buffer_free(&got);
     leave_folder();
@@ -111,24 +111,24 @@ START_TEST(damage_is_never_taken_for_data)
     enum { MAGIC_SIZE = 10 };
     enter_folder();
     buffer text = save_sample("text", 8);
-    buffer packed = {0};
-    buffer got = {0};
+    buffer packed = {};
+    buffer got = {};
     for (size_t i = 0; i < COUNT_OF(compressors); i++) {
         shell("c='%s -1'; head -n 4 text | $c >first; { cat first; tail -n +5 text | $c; } >all",
               compressors[i]);
         load("all", &packed);
         for (size_t at = MAGIC_SIZE; at < packed.size; at++) {
             save("cut", packed.data, at);
-            ck_assert_msg(at == listed("first").size || !read_all("cut", NULL, 4096, &got),
+            ck_assert_msg(at == listed("first").size || !read_all("cut", nullptr, 4096, &got),
                           "%s cut at %zu of %zu", compressors[i], at, packed.size);
             packed.data[at] ^= 1 << at % 8;
             save("flipped", packed.data, packed.size);
             packed.data[at] ^= 1 << at % 8;
-            ck_assert_msg(!read_all("flipped", NULL, 4096, &got) || equal(&got, &text),
+            ck_assert_msg(!read_all("flipped", nullptr, 4096, &got) || equal(&got, &text),
                           "%s flipped at %zu of %zu", compressors[i], at, packed.size);
         }
         shell("echo more >>all");
-        ck_assert_msg(!read_all("all", NULL, 4096, &got), "%s", compressors[i]);
+        ck_assert_msg(!read_all("all", nullptr, 4096, &got), "%s", compressors[i]);
         ck_assert_ptr_nonnull(strstr(error_message(), "damaged or cut short"));
     }
     buffer_free(&text);
@@ -141,7 +141,7 @@ START_TEST(other_encodings_become_utf8)
 {
     enter_folder();
     buffer text = save_sample("text", 20000);
-    buffer got = {0};
+    buffer got = {};
     shell("iconv -f utf-8 -t utf-16 text >wide; gzip -1 <wide >packed; head -c -1 wide >cut");
     ck_assert(read_all("wide", "utf-16", 7, &got) && equal(&got, &text));
     ck_assert(read_all("packed", "utf-16", 1 << 20, &got) && equal(&got, &text));
@@ -158,7 +158,7 @@ START_TEST(growth_is_left_and_shrinking_fails)
     enter_folder();
     save("text", "0123456789abcdef", 16);
     const input_file file = listed("text");
-    stream *const from = stream_open(&file, NULL);
+    stream *const from = stream_open(&file, nullptr);
     char data[64];
     size_t got = 0;
     shell("echo more >>text");
@@ -176,11 +176,11 @@ START_TEST(a_window_shows_any_offset)
     buffer text = save_sample("text", 20000);
     shell("gzip -k1 text");
     const input_file files[] = {listed("text"), listed("text.gz")};
-    window view = {0};
+    window view = {};
     uint64_t seed = 2;
     for (int i = 0; i < 100; i++) {
         const size_t offset = random_below(&seed, text.size);
-        ck_assert(window_open(&view, &files[i / 50], NULL));
+        ck_assert(window_open(&view, &files[i / 50], nullptr));
         ck_assert(window_seek(&view, offset, offset + random_below(&seed, 300000)));
         ck_assert(view.offset == offset && view.size > 0);
         ck_assert(window_slide(&view, random_below(&seed, view.size)));
@@ -194,15 +194,15 @@ START_TEST(a_window_shows_any_offset)
 }
 
 /* The paths that the patterns give, or the message. */
-#define LISTS(expected, ...) check_listing(expected, (const char *const[]){__VA_ARGS__, NULL})
+#define LISTS(expected, ...) check_listing(expected, (const char *const[]){__VA_ARGS__, nullptr})
 
 static void check_listing(const char *expected, const char *const *patterns)
 {
-    static const char *const own[] = {"d/out.h5", "d/out.h5.ckpt", "absent", NULL};
-    file_list list = {0};
-    buffer paths = {0};
+    static const char *const own[] = {"d/out.h5", "d/out.h5.ckpt", "absent", nullptr};
+    file_list list = {};
+    buffer paths = {};
     error_clear();
-    while (*patterns != NULL && files_add(&list, *patterns, own))
+    while (*patterns != nullptr && files_add(&list, *patterns, own))
         patterns++;
     for (size_t i = 0; i < list.count; i++)
         buffer_printf(&paths, "%s%s", i > 0 ? " " : "", list.files[i].path);

@@ -33,7 +33,7 @@ static void reference_words(rf_text text, bool letters_only, buffer *words)
 
 static void split_words(word_splitter *splitter, rf_text text, bool letters_only, buffer *words)
 {
-    for (const rf_batch *batch; (batch = words_next(splitter, &text, letters_only)) != NULL;) {
+    for (const rf_batch *batch; (batch = words_next(splitter, &text, letters_only)) != nullptr;) {
         ck_assert(batch->rows > 0 && batch->columns[0].padded);
         const rf_text *const found = batch->columns[0].values;
         for (size_t i = 0; i < batch->rows; i++) {
@@ -51,7 +51,7 @@ static void check_text(word_splitter *splitter, const buffer *text)
     char *const unpadded = xmalloc(text->size); /* so that ASan sees a read past the end */
     memcpy(unpadded, text->data, text->size);
     for (int letters_only = 0; letters_only < 2; letters_only++) {
-        buffer expected = {0}, actual = {0};
+        buffer expected = {}, actual = {};
         reference_words((rf_text){unpadded, text->size}, letters_only, &expected);
         split_words(splitter, (rf_text){unpadded, text->size}, letters_only, &actual);
         ck_assert_msg(strcmp(buffer_string(&actual), buffer_string(&expected)) == 0,
@@ -104,7 +104,7 @@ START_TEST(known_words)
 {
     const char text[] = "Don't STOP: R2-D2, Ünï\tПРИВЕТ_мир 東京。İz";
     word_splitter *const splitter = words_create();
-    buffer words = {0};
+    buffer words = {};
     split_words(splitter, (rf_text){text, strlen(text)}, false, &words);
     ck_assert_str_eq(buffer_string(&words), "don t stop r2 d2 ünï привет мир 東京 iz ");
     words.size = 0;
@@ -118,7 +118,7 @@ END_TEST
 
 START_TEST(every_character_and_random_texts)
 {
-    buffer text = {0};
+    buffer text = {};
     for (size_t variant = 0; variant < COUNT_OF(variants); variant++) {
         setenv("RANKFOLD_SCANNER", variants[variant], 1);
         word_splitter *const splitter = words_create();

@@ -14,7 +14,7 @@ static inline int run_unit_tests(const char *name, const TTest *const *tests)
 {
     TCase *const cases = tcase_create(name);
     tcase_set_timeout(cases, UNIT_TIMEOUT_SECONDS);
-    for (; *tests != NULL; tests++)
+    for (; *tests != nullptr; tests++)
         tcase_add_test(cases, *tests);
     Suite *const suite = suite_create(name);
     suite_add_tcase(suite, cases);
@@ -28,7 +28,7 @@ static inline int run_unit_tests(const char *name, const TTest *const *tests)
 #define UNIT_MAIN(name, ...)                                                                       \
     int main(void)                                                                                 \
     {                                                                                              \
-        return run_unit_tests(name, (const TTest *const[]){__VA_ARGS__, NULL});                    \
+        return run_unit_tests(name, (const TTest *const[]){__VA_ARGS__, nullptr});                 \
     }
 
 /* SplitMix64. */

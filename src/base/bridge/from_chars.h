@@ -2,7 +2,6 @@
 #ifndef BASE_BRIDGE_FROM_CHARS_H
 #define BASE_BRIDGE_FROM_CHARS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus

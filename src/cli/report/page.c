@@ -117,7 +117,7 @@ static void put_preview_cell(buffer *page, const char *tag, rf_type type, rf_val
 /* A table's first rows, folded away unless it is `open`. */
 static void put_preview(buffer *page, const sheet *table, size_t limit, bool open)
 {
-    if (table->name == NULL)
+    if (table->name == nullptr)
         return;
     const size_t rows = MIN(table->held.rows, limit);
     const size_t count = MIN(table->schema.count, MOST_COLUMNS);

@@ -102,7 +102,7 @@ static void load_sheet(saved_run *run, sheet *to, const char *group, uint64_t li
 
 static void load_results(saved_run *run)
 {
-    hdf5_table_list list = {0};
+    hdf5_table_list list = {};
     if (!hdf5_list_tables(run->path, &list))
         error_prefix("%s", run->path);
     for (const hdf5_table *table = list.tables; table < list.tables + list.count && !failed();
@@ -155,7 +155,7 @@ static void add_up_phases(saved_run *run)
 bool saved_run_load(saved_run *run, const char *path)
 {
     *run = (saved_run){.path = path};
-    hdf5_file file = {0};
+    hdf5_file file = {};
     if (!hdf5_open(&file, path))
         return error_prefix("%s", path);
     const hid_t group = H5Gopen2(file.id, "/run", H5P_DEFAULT);
@@ -164,7 +164,7 @@ bool saved_run_load(saved_run *run, const char *path)
         H5Gclose(group);
     }
     hdf5_close(&file);
-    if (run->command == NULL || run->job == NULL || run->version == NULL)
+    if (run->command == nullptr || run->job == nullptr || run->version == nullptr)
         return fail("%s has no record of a run, which `rankfold run -o FILE.h5` writes; `rankfold "
                     "show` prints its tables",
                     path);

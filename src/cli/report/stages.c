@@ -52,9 +52,9 @@ static bool same_but_for_digits(const char *a, const char *b)
 static uint64_t parse_sources(const sheet *stages, const size_t *node_of, size_t row,
                               const char *reads)
 {
-    uint64_t sources = strstr(reads, "files") != NULL ? bit(FILES_NODE) : 0;
+    uint64_t sources = strstr(reads, "files") != nullptr ? bit(FILES_NODE) : 0;
     while (*(reads += strcspn(reads, "0123456789")) != '\0') {
-        char *end = NULL;
+        char *end = nullptr;
         const double number = (double)strtoull(reads, &end, 10);
         reads = end;
         size_t earlier = row;
@@ -143,7 +143,7 @@ static void lay_out(graph *all)
             if (to->sources & bit(from))
                 all->nodes[from].reach = MAX(all->nodes[from].reach, to->layer - 1);
     }
-    uint64_t taken[MOST_NODES] = {0}; /* for each track, its layers */
+    uint64_t taken[MOST_NODES] = {}; /* for each track, its layers */
     for (node *next = all->nodes; next < all->nodes + all->count; next++) {
         const uint64_t layers = (bit(next->reach) << 1) - bit(next->layer);
         while (taken[next->track] & layers)
@@ -177,9 +177,9 @@ static void put_label(buffer *page, const char *name)
 {
     const char *const slash = strrchr(name, '/');
     const char *word = slash;
-    while (word != NULL && word > name && word[-1] != ' ')
+    while (word != nullptr && word > name && word[-1] != ' ')
         word--;
-    char *const label = slash != NULL && slash[1] != '\0' && strlen(name) > LABEL_COLUMNS
+    char *const label = slash != nullptr && slash[1] != '\0' && strlen(name) > LABEL_COLUMNS
                             ? xasprintf("%.*s%s", (int)(word - name), name, slash + 1)
                             : xstrdup(name);
     const rf_value value = rf_string_(label);
@@ -270,7 +270,7 @@ void put_stages(buffer *page, saved_run *run)
 {
     if (run->stages.held.rows == 0)
         return;
-    graph all = {0};
+    graph all = {};
     fold_stages(&all, run);
     add_output_node(&all);
     lay_out(&all);

@@ -62,13 +62,13 @@ static run_phase choose_phase(const slot taken, slot owed)
 static void put_lane(buffer *page, const lane_set *set, size_t lane)
 {
     run_phase phases[SLOTS];
-    slot owed = {0};
+    slot owed = {};
     for (size_t i = 0; i < SLOTS; i++)
         phases[i] = choose_phase(set->slots[lane * SLOTS + i], owed);
 
     const size_t gap = set->height > 12 ? 4 : 1;
     for (run_phase phase = 0; phase < PHASE_COUNT; phase++) {
-        buffer path = {0};
+        buffer path = {};
         for (size_t i = 0, end = 0; i < SLOTS; i = end) {
             while (end < SLOTS && phases[end] == phases[i])
                 end++;

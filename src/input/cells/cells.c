@@ -16,7 +16,7 @@ static bool is_null_word(rf_text cell)
 {
     static const rf_text words[] = {{"na", 2},   {"nan", 3}, {"n/a", 3},  {"null", 4}, {"#n/a", 4},
                                     {"-nan", 4}, {"\\n", 2}, {"<na>", 4}, {"nat", 3}};
-    char lower[4] = {0};
+    char lower[4] = {};
     if (cell.size > sizeof lower)
         return false;
     for (size_t i = 0; i < cell.size; i++)
@@ -30,7 +30,7 @@ static bool is_null_word(rf_text cell)
 
 bool is_named_null(rf_text cell, const read_options *options)
 {
-    for (size_t i = 0; cell.data != NULL && i < options->null_count; i++)
+    for (size_t i = 0; cell.data != nullptr && i < options->null_count; i++)
         if (strlen(options->nulls[i]) == cell.size &&
             memcmp(options->nulls[i], cell.data, cell.size) == 0)
             return true;
@@ -40,7 +40,7 @@ bool is_named_null(rf_text cell, const read_options *options)
 static uint32_t read_present(rf_text cell, const reading *how, const read_options *options,
                              void *value, bool *fits)
 {
-    cell_number number = {0};
+    cell_number number = {};
     int64_t time = 0;
     const uint32_t as_number = read_number(cell, how, options, &number);
     /* With a --date-format such as %Y%m%d a number is also a time, but only if that is declared. */

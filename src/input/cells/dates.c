@@ -73,14 +73,14 @@ static uint32_t order_date(const date_part parts[3], char joint, const reading *
 {
     const char *const order = options->date_format;
     /* 1.2.10 is a version and 20-10-15 a bank's sort code. Dots go with the day first. */
-    if (order == NULL && parts[2].digits == 2 &&
+    if (order == nullptr && parts[2].digits == 2 &&
         (joint == '-' || (joint == '.' && parts[0].digits + parts[1].digits < 4)))
         return 0;
     int64_t day_first = 0;
     int64_t month_first = 0;
-    const bool can_be_day = (order == NULL || strcmp(order, "dmy") == 0) &&
+    const bool can_be_day = (order == nullptr || strcmp(order, "dmy") == 0) &&
                             make_date(parts[2], parts[1], parts[0], &day_first);
-    const bool can_be_month = (order == NULL ? joint != '.' : strcmp(order, "mdy") == 0) &&
+    const bool can_be_month = (order == nullptr ? joint != '.' : strcmp(order, "mdy") == 0) &&
                               make_date(parts[2], parts[0], parts[1], &month_first);
     *time = can_be_day && (how->day_first || !can_be_month) ? day_first : month_first;
     if (can_be_day && can_be_month)
@@ -135,7 +135,7 @@ uint32_t read_time(rf_text cell, const reading *how, const read_options *options
     if (cell.size > LONGEST_TIME)
         return 0;
     const char *const format = options->date_format;
-    if (format != NULL && strchr(format, '%') != NULL && read_formatted(cell, format, value))
+    if (format != nullptr && strchr(format, '%') != nullptr && read_formatted(cell, format, value))
         return SEEN_TIME;
     if (parse_iso_time(cell, value))
         return SEEN_TIME;

@@ -57,7 +57,7 @@ static void choose_date_order(reading *how, uint32_t seen, const read_options *o
 {
     const uint32_t order = seen & SEEN_DATE_ORDER;
     how->day_first = order & SEEN_DAY_FIRST;
-    if (options->date_format != NULL)
+    if (options->date_format != nullptr)
         how->day_first = strcmp(options->date_format, "dmy") == 0;
     else
         how->ambiguous = (seen & SEEN_UNSURE_DATE) && (order == 0 || order == SEEN_DATE_ORDER);

@@ -49,7 +49,8 @@ static uint32_t read_scientific(plain_column *column)
     return column->other_count < count ? SEEN_REAL | SEEN_DECIMAL_POINT : 0;
 }
 
-static uint32_t read_numbers(plain_column *column, const reading *how, cpu_level level)
+static uint32_t read_numbers(plain_column *column, const reading *how,
+                             [[maybe_unused]] cpu_level level)
 {
 #ifdef TARGET_AVX2
     if (level == CPU_AVX512)
@@ -57,7 +58,6 @@ static uint32_t read_numbers(plain_column *column, const reading *how, cpu_level
     if (level == CPU_AVX2)
         return read_numbers_with_avx2(column, how);
 #endif
-    (void)level;
     return read_any_numbers(column, how);
 }
 

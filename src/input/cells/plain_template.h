@@ -63,7 +63,7 @@ INLINE lanes or_of_bytes(bytes values)
 /* For each byte of the nth word from a cell's end, how many bytes follow it. */
 INLINE bytes distances(size_t word)
 {
-    return (bytes)((words){0} +
+    return (bytes)((words){} +
                    (UINT64_C(0x0001020304050607) + word * UINT64_C(0x0808080808080808)));
 }
 
@@ -116,13 +116,13 @@ INLINE void find_digits(tile *rows, size_t word_count, char mark)
     for (size_t group = 0; group < rows->groups; group++) {
         rows->size[group] += is_negative(rows->front[group]);
         const bytes size = in_each_byte(rows->size[group] & 0x7f);
-        bytes places = {0};
+        bytes places = {};
         for (size_t i = 0; i < word_count; i++) {
             const bytes digits = ((bytes)rows->back[i][group] ^ '0') & (bytes)(size > distances(i));
             places |= (bytes)(digits == (int8_t)(mark ^ '0')) & (distances(i) + 1);
             rows->back[i][group] = (lanes)digits;
         }
-        rows->mark[group] = mark != 0 ? or_of_bytes(places) : (lanes){0};
+        rows->mark[group] = mark != 0 ? or_of_bytes(places) : (lanes){};
     }
 }
 
@@ -134,7 +134,7 @@ INLINE void close_up(tile *rows, size_t word_count)
         for (size_t i = 0; i < word_count; i++) {
             const words digits = (words)rows->back[i][group];
             const words carried =
-                i + 1 < word_count ? (words)rows->back[i + 1][group] >> 56 : (words){0};
+                i + 1 < word_count ? (words)rows->back[i + 1][group] >> 56 : (words){};
             rows->back[i][group] =
                 choose((lanes)(kept > distances(i)), (lanes)digits, (lanes)(digits << 8 | carried));
         }
@@ -147,8 +147,8 @@ INLINE void add_up(tile *rows, size_t word_count)
         const lanes size = rows->size[group];
         lanes plain =
             (size < (int64_t)(word_count * WORD) + 1) & (size + (rows->mark[group] > 0) > 0);
-        words wrong = {0};
-        words value = {0};
+        words wrong = {};
+        words value = {};
         for (size_t i = word_count; i-- > 0;) {
             const words digits = (words)rows->back[i][group];
             wrong |= digits | (digits + UINT64_C(0x7676767676767676));
@@ -164,15 +164,15 @@ INLINE void add_up(tile *rows, size_t word_count)
 
 INLINE uint32_t seen_in(const tile *rows, char mark)
 {
-    lanes whole = {0};
-    lanes code = {0};
-    lanes sure = {0};
-    lanes unsure = {0};
+    lanes whole = {};
+    lanes code = {};
+    lanes sure = {};
+    lanes unsure = {};
     for (size_t group = 0; group < rows->groups; group++) {
         const lanes front = rows->front[group];
         const lanes plain = rows->plain[group];
         const lanes zero_first = ((front & 0xff) == '0') | ((front & 0xffff) == ('-' | '0' << 8));
-        const lanes place = mark != 0 ? rows->mark[group] : (lanes){0};
+        const lanes place = mark != 0 ? rows->mark[group] : (lanes){};
         const lanes before = rows->size[group] - place;
         const lanes could_be_thousands = (place == 4) & (before > 0) & (before < 4) & ~zero_first;
         code |= plain & zero_first & (before > 1);
@@ -189,7 +189,7 @@ INLINE uint32_t seen_in(const tile *rows, char mark)
 /* For lanes below 2^52. */
 INLINE reals to_reals(words small)
 {
-    const reals offset = (reals){0} + 0x1p52;
+    const reals offset = (reals){} + 0x1p52;
     return (reals)(small | (words)offset) - offset;
 }
 
@@ -205,7 +205,7 @@ INLINE reals divide_long(words digits, reals scale)
     const reals low = to_reals(digits & UINT32_MAX);
     const reals rounded = high + low;
     const reals quotient = rounded / scale;
-    reals remainder = {0};
+    reals remainder = {};
     for (size_t i = 0; i < LANES; i++)
         remainder[i] = __builtin_fma(-quotient[i], scale[i], rounded[i]);
     return quotient + (remainder + ((high - rounded) + low)) / scale;
@@ -216,7 +216,7 @@ INLINE reals scale_of(lanes mark, size_t word_count)
 {
     static const double squares[] = {1e1, 1e2, 1e4, 1e8, 1e16};
     const lanes decimals = mark + (mark > 0);
-    const reals one = (reals){0} + 1;
+    const reals one = (reals){} + 1;
     reals scale = one;
     for (size_t bit = 0; bit < 2 + word_count; bit++)
         scale *= (reals)choose((decimals & 1 << bit) == 0, (lanes)one, (lanes)(one * squares[bit]));
@@ -226,7 +226,7 @@ INLINE reals scale_of(lanes mark, size_t word_count)
 /* Replaces the digits by the bits of their reals. Digits that fit a double need one division. */
 INLINE void scale_digits(tile *rows, size_t word_count)
 {
-    words all = {0};
+    words all = {};
     for (size_t group = 0; word_count > 1 && group < rows->groups; group++)
         all |= (words)rows->digits[group];
     const bool is_long = any((lanes)(all >> 52));
@@ -242,8 +242,8 @@ INLINE void store_values(tile *rows, plain_column *column, size_t first, bool re
 {
     char *const values = (char *)column->values + WORD * first;
     const lanes missing_value =
-        real ? (lanes)((reals){0} + RF_MISSING_REAL) : (lanes){0} + RF_MISSING_INT;
-    lanes all_done = ~(lanes){0};
+        real ? (lanes)((reals){} + RF_MISSING_REAL) : (lanes){} + RF_MISSING_INT;
+    lanes all_done = ~(lanes){};
     for (size_t group = 0; group < rows->groups; group++) {
         const lanes negative = is_negative(rows->front[group]);
         const lanes size = rows->digits[group];

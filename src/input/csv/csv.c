@@ -48,7 +48,7 @@ static bool csv_open(void *state, const input_file *file)
     if (!window_open(&csv->records.view, file, csv->context->options->encoding))
         return false;
     if (!dialect_read(dialect, &csv->records.view, csv->context->options))
-        return csv->records.view.file != NULL &&
+        return csv->records.view.file != nullptr &&
                error_prefix("line %" PRIu64, dialect->lines_above + 1);
     csv->wanted = xrealloc(csv->wanted, dialect->width * sizeof *csv->wanted);
     csv->wanted_count = 0;
@@ -102,7 +102,7 @@ static bool collect_rows(csv_reader *csv)
 {
     csv_records *const records = &csv->records;
     const size_t capacity = sink_capacity(csv->context->sink);
-    static const row_shape nothing_is_usual = {0};
+    static const row_shape nothing_is_usual = {};
     while (csv->count < capacity && !csv->last_is_bad && records_left(records)) {
         /* The rows before the one that holds a bad byte are taken as usual, and then that one. */
         size_t sound = records->next.number;
@@ -159,9 +159,9 @@ static void put_rows(csv_reader *csv)
         csv->records.scanner->gather(&csv->records.index, &from, wanted->field, cells);
         sink_put_cells(to, wanted->slot, cells, count, style);
     }
-    for (size_t field = dialect->width; csv->unnamed != NULL && field < dialect->names.count;
+    for (size_t field = dialect->width; csv->unnamed != nullptr && field < dialect->names.count;
          field++) {
-        const size_t slot = csv->unnamed[field] != NULL ? report_column(csv, field) : NO_SLOT;
+        const size_t slot = csv->unnamed[field] != nullptr ? report_column(csv, field) : NO_SLOT;
         if (slot != NO_SLOT)
             sink_put_cells(to, slot, csv->unnamed[field], count, style);
     }
@@ -172,7 +172,7 @@ static bool next_stretch(csv_reader *csv)
     csv_records *const records = &csv->records;
     format_context *const context = csv->context;
     if (!records_advance(records)) {
-        context->failed_line = records->view.file != NULL ? records->lines : NO_LINE;
+        context->failed_line = records->view.file != nullptr ? records->lines : NO_LINE;
         return false;
     }
     const bool plain = stream_is_plain(records->view.bytes);
@@ -191,7 +191,7 @@ static bool csv_read(void *state, size_t *rows)
     csv_records *const records = &csv->records;
     csv->count = 0;
     csv->last_is_bad = false;
-    csv->unnamed = NULL;
+    csv->unnamed = nullptr;
     while (csv->count == 0) {
         if (!records_left(records) && !next_stretch(csv))
             return false;

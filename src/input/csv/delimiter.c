@@ -31,7 +31,7 @@ static bool starts_with_title(csv_head *head)
     while (head->records[top].fields != head->usual_fields)
         top++;
     const rf_text first = head->records[0].text;
-    return head->records[top].after_blank || memchr(first.data, ' ', first.size) != NULL ||
+    return head->records[top].after_blank || memchr(first.data, ' ', first.size) != nullptr ||
            stands_apart(head, top);
 }
 
@@ -58,7 +58,7 @@ static bool is_spaced_table(csv_head *head, bool named_csv)
     if (head_cells(head, last).count < 2 ||
         classify_cell(head->records[last].text, head->options) & SEEN_TIME)
         return false;
-    size_t clues = memmem(head->text.data, head->text.size, "  ", 2) != NULL;
+    size_t clues = memmem(head->text.data, head->text.size, "  ", 2) != nullptr;
     for (size_t column = 0; column < fields; column++)
         clues += (head_cell_kinds(head, last, column) & SEEN_NUMBER) != 0;
     return clues > named_csv;
@@ -67,14 +67,14 @@ static bool is_spaced_table(csv_head *head, bool named_csv)
 static char guess_delimiter(csv_head *head, const char *path)
 {
     const char *const slash = strrchr(path, '/');
-    const char *const name = slash != NULL ? slash + 1 : path;
-    const bool named_tsv = strcasestr(name, ".tsv") != NULL;
-    const bool named_csv = named_tsv || strcasestr(name, ".csv") != NULL;
+    const char *const name = slash != nullptr ? slash + 1 : path;
+    const bool named_tsv = strcasestr(name, ".tsv") != nullptr;
+    const bool named_csv = named_tsv || strcasestr(name, ".csv") != nullptr;
     const bool comma_is_no_delimiter = named_tsv || head->options->decimal == ',';
     candidate best = {.delimiter = comma_is_no_delimiter ? '\t' : ','};
     /* A tie goes to the earlier, as a comma may be a decimal mark; or to a bar that gives more. */
     for (const char *delimiter = "\t;,|"; *delimiter != '\0'; delimiter++) {
-        if (memchr(head->text.data, *delimiter, head->text.size) == NULL)
+        if (memchr(head->text.data, *delimiter, head->text.size) == nullptr)
             continue;
         const candidate next = try_delimiter(head, *delimiter);
         const bool wins_tie =

@@ -37,13 +37,13 @@ static bool is_comment(rf_text line)
 {
     if (!take_byte(&line, '#'))
         return false;
-    if (line.size == 0 || strchr(" #!-=*%", line.data[0]) != NULL)
+    if (line.size == 0 || strchr(" #!-=*%", line.data[0]) != nullptr)
         return true;
     bool prose = false;
     for (size_t i = 0; i < line.size; i++) {
-        if (strchr(",;|\t", line.data[i]) != NULL)
-            return memchr(line.data, '=', i) != NULL || memmem(line.data, i, ": ", 2) != NULL;
-        prose |= strchr(" :=", line.data[i]) != NULL;
+        if (strchr(",;|\t", line.data[i]) != nullptr)
+            return memchr(line.data, '=', i) != nullptr || memmem(line.data, i, ": ", 2) != nullptr;
+        prose |= strchr(" :=", line.data[i]) != nullptr;
     }
     return prose;
 }
@@ -125,16 +125,16 @@ static csv_cells header_in_comment(csv_head *head, size_t top, const buffer *com
     const rf_text line = {comment->data, comment->size};
     if (top > 0 || line.size == 0 || utf8_prefix(line.data, line.size) < line.size ||
         measure_record(line, head->delimiter, true).state != RECORD_WHOLE)
-        return (csv_cells){0};
+        return (csv_cells){};
     const csv_cells names = split_record(&head->splitter, line, head->delimiter, &head->contents);
-    return names.count == head_cells(head, top).count ? names : (csv_cells){0};
+    return names.count == head_cells(head, top).count ? names : (csv_cells){};
 }
 
 /* Over rows of text alone, nothing tells "# name,city" from a comment but its bare delimiters. */
 static bool comment_may_be_header(csv_head *head, size_t top, const buffer *comment)
 {
     return head->delimiter != ' ' && header_in_comment(head, top, comment).filled > 1 &&
-           memmem(comment->data, comment->size, (char[]){head->delimiter, ' '}, 2) == NULL &&
+           memmem(comment->data, comment->size, (char[]){head->delimiter, ' '}, 2) == nullptr &&
            !stands_apart(head, top);
 }
 
@@ -169,7 +169,7 @@ static bool read_header(csv_dialect *dialect, size_t top, const buffer *last_com
     const size_t valid = utf8_prefix(line.data, line.size);
     if (valid < line.size && !head->options->no_header)
         return fail_not_utf8(line.data[valid]);
-    if (memchr(line.data, '\0', MIN(line.size, 4)) != NULL)
+    if (memchr(line.data, '\0', MIN(line.size, 4)) != nullptr)
         return fail("the file holds NUL bytes, so it is binary or UTF-16: for that, pass "
                     "--encoding utf-16, utf-16le or utf-16be");
     if (head->options->no_header)
@@ -219,7 +219,7 @@ static bool find_table(csv_dialect *dialect, const buffer *last_comment)
         remember_line(dialect, head->records[record].text);
     move_past(dialect, (rf_text){head->text.data, start});
 
-    csv_cells header = {0};
+    csv_cells header = {};
     if (!read_header(dialect, top, last_comment, &header) || !dialect_name_columns(dialect, header))
         return false;
     dialect_find_quoting(dialect, top);
@@ -246,7 +246,7 @@ bool dialect_read(csv_dialect *dialect, window *view, const read_options *option
 {
     forget_file(dialect);
     dialect->delimiter = options->delimiter;
-    buffer last_comment = {0};
+    buffer last_comment = {};
     bool ok = window_seek(view, 0, FIRST_READ) &&
               window_seek(view, bom_size(view->data, view->size), FIRST_READ) &&
               skip_preamble(dialect, view, options, &last_comment) &&

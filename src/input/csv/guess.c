@@ -11,8 +11,8 @@ enum { WEIGHED_QUOTES = 24, STRAY = 1, BROKEN = 3 };
 static size_t next_quote(rf_text text, size_t from)
 {
     const char *const quote =
-        from < text.size ? memchr(text.data + from, '"', text.size - from) : NULL;
-    return quote != NULL ? (size_t)(quote - text.data) : text.size;
+        from < text.size ? memchr(text.data + from, '"', text.size - from) : nullptr;
+    return quote != nullptr ? (size_t)(quote - text.data) : text.size;
 }
 
 /* How odd the first quotes are, if the text starts inside a quoted field or outside one. */

@@ -15,7 +15,7 @@ static bool is_bare_text(csv_head *head, size_t record, size_t column)
 void dialect_find_quoting(csv_dialect *dialect, size_t top)
 {
     csv_head *const head = &dialect->head;
-    if (memchr(head->records[top].text.data, '"', head->records[top].text.size) == NULL)
+    if (memchr(head->records[top].text.data, '"', head->records[top].text.size) == nullptr)
         return;
     bool all = true;
     for (size_t record = top; record < head->count; record++) {

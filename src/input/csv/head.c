@@ -47,7 +47,7 @@ void head_measure(csv_head *head, char delimiter)
 csv_cells head_cells(csv_head *head, size_t record)
 {
     head_record *const wanted = &head->records[record];
-    if (wanted->split.cells == NULL && wanted->fields > 0)
+    if (wanted->split.cells == nullptr && wanted->fields > 0)
         wanted->split =
             split_record(&head->splitter, wanted->text, head->delimiter, &head->contents);
     return wanted->split;

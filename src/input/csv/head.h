@@ -11,7 +11,7 @@ typedef struct {
     rf_text text;
     size_t fields; /* 0 if it is broken */
     bool after_blank;
-    csv_cells split; /* `cells` is NULL until then */
+    csv_cells split; /* `cells` is nullptr until then */
 } head_record;
 
 /* Starts as zeros. */

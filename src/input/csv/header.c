@@ -48,7 +48,7 @@ static size_t counting_cells(csv_cells row, int64_t *first)
 static bool names_by_number(csv_head *head, size_t record)
 {
     const csv_cells row = head_cells(head, record);
-    const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){0};
+    const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){};
     size_t values = 0;
     bool years = true;
     for (size_t column = 0; column < row.filled; column++) {
@@ -77,7 +77,7 @@ bool looks_like_data(csv_head *head, size_t record)
     if (!has_value || stands_apart(head, record) || names_by_number(head, record))
         return false;
     /* Quotes around numbers that have none below them make names of them. */
-    const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){0};
+    const csv_cells next = record + 1 < head->count ? head_cells(head, record + 1) : (csv_cells){};
     for (size_t column = 0; column < MIN(row.count, next.count); column++)
         if (row.cells[column].quoted && !next.cells[column].quoted &&
             head_cell_kinds(head, record, column) == SEEN_WHOLE && next.cells[column].text.size > 0)

@@ -50,12 +50,12 @@ static void keep_unnamed_cells(csv_reader *csv, csv_cells row)
 {
     const csv_dialect *const dialect = &csv->records.dialect;
     sink *const to = csv->context->sink;
-    if (csv->unnamed == NULL)
+    if (csv->unnamed == nullptr)
         csv->unnamed = arena_zeroed(sink_arena(to), dialect->names.count * sizeof *csv->unnamed);
     for (size_t field = dialect->width; field < row.filled; field++) {
         if (row.cells[field].text.size == 0)
             continue;
-        if (csv->unnamed[field] == NULL)
+        if (csv->unnamed[field] == nullptr)
             csv->unnamed[field] = arena_zeroed(sink_arena(to), sink_capacity(to) * sizeof(rf_text));
         csv->unnamed[field][csv->count] = row.cells[field].text;
     }

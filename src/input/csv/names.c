@@ -24,7 +24,7 @@ static void add_name(csv_dialect *dialect, rf_text name, buffer *scratch)
 static void find_twins(csv_dialect *dialect, buffer *scratch)
 {
     const size_t count = dialect->names.count;
-    name_index folded = {0};
+    name_index folded = {};
     size_t *const first = xcalloc(count, sizeof *first);
     dialect->twins = xcalloc(count, sizeof *dialect->twins);
     for (size_t i = 0; i < count; i++) {
@@ -59,7 +59,7 @@ bool dialect_name_columns(csv_dialect *dialect, csv_cells header)
     if (count > MAX_COLUMNS)
         return fail("the table has more columns than the limit of %d", MAX_COLUMNS);
 
-    buffer scratch = {0};
+    buffer scratch = {};
     for (size_t i = 0; i < count; i++) {
         const bool named = !headerless && i >= row_names;
         add_name(dialect,

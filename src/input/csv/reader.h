@@ -24,7 +24,7 @@ typedef struct {
     bool last_is_bad;
     rf_text passing[BATCH_ROWS]; /* cells that the sink converts at once */
     buffer lasting;              /* those that it may borrow */
-    rf_text **unnamed;           /* the cells of the columns past the dialect's width, or NULL */
+    rf_text **unnamed;           /* the cells of the columns past the dialect's width, or nullptr */
 
     size_t counted_to; /* row_line has found `counted_lines` before this byte of the stretch */
     size_t counted_lines;

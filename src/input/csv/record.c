@@ -32,9 +32,9 @@ size_t find_line_end(rf_text text, size_t from)
         const char *const start = text.data + from;
         const size_t size = MIN(step, text.size - from);
         const char *const lf = memchr(start, '\n', size);
-        const char *const cr = memchr(start, '\r', lf != NULL ? (size_t)(lf - start) : size);
-        if (cr != NULL || lf != NULL)
-            return (size_t)((cr != NULL ? cr : lf) - text.data);
+        const char *const cr = memchr(start, '\r', lf != nullptr ? (size_t)(lf - start) : size);
+        if (cr != nullptr || lf != nullptr)
+            return (size_t)((cr != nullptr ? cr : lf) - text.data);
     }
     return text.size;
 }
@@ -51,7 +51,7 @@ static size_t find_closing_quote(rf_text text, size_t open)
 {
     for (size_t at = open + 1; at < text.size; at += 2) {
         const char *const quote = memchr(text.data + at, '"', text.size - at);
-        if (quote == NULL)
+        if (quote == nullptr)
             break;
         at = (size_t)(quote - text.data);
         if (at + 1 == text.size || quote[1] != '"')
@@ -133,7 +133,7 @@ static rf_text with_spaces_only(csv_splitter *splitter, rf_text record)
 csv_cells split_record(csv_splitter *splitter, rf_text record, char delimiter, arena *contents)
 {
     struct csv_parser *const parser = &splitter->parser;
-    if (splitter->contents == NULL) {
+    if (splitter->contents == nullptr) {
         csv_init(parser, 0);
         csv_set_blk_size(parser, PARSER_GROWTH);
         csv_set_realloc_func(parser, xrealloc);
@@ -142,17 +142,17 @@ csv_cells split_record(csv_splitter *splitter, rf_text record, char delimiter, a
     splitter->delimiter = delimiter;
     splitter->cells.size = 0;
     csv_set_delim(parser, (unsigned char)delimiter);
-    csv_set_space_func(parser, delimiter == '\t' ? is_space : NULL);
+    csv_set_space_func(parser, delimiter == '\t' ? is_space : nullptr);
     if (delimiter == ' ')
         record = with_spaces_only(splitter, record);
     /* libcsv stores whether it is in a quoted field only as it returns, so each call starts at the
      * delimiter that ends one. */
-    for (const char *piece = record.data, *const end = piece + record.size, *next = NULL;
+    for (const char *piece = record.data, *const end = piece + record.size, *next = nullptr;
          piece < end; piece = next) {
         next = find_byte(piece + 1, end, delimiter);
-        csv_parse(parser, piece, (size_t)(next - piece), add_cell, NULL, splitter);
+        csv_parse(parser, piece, (size_t)(next - piece), add_cell, nullptr, splitter);
     }
-    csv_fini(parser, add_cell, NULL, splitter);
+    csv_fini(parser, add_cell, nullptr, splitter);
 
     csv_cell *const cells = arena_alloc(contents, splitter->cells.size);
     csv_cells row = {cells, splitter->cells.size / sizeof *cells, 0};
@@ -166,7 +166,7 @@ csv_cells split_record(csv_splitter *splitter, rf_text record, char delimiter, a
 
 void splitter_free(csv_splitter *splitter)
 {
-    if (splitter->contents != NULL)
+    if (splitter->contents != nullptr)
         csv_free(&splitter->parser);
     buffer_free(&splitter->cells);
     buffer_free(&splitter->respaced);

@@ -14,7 +14,7 @@ static void stand_at(csv_records *records, uint64_t offset)
 {
     records->offset = offset;
     records->index.records = 0;
-    records->next = (csv_row){0};
+    records->next = (csv_row){};
     records->broken = (record_extent){.state = RECORD_CUT};
 }
 

@@ -61,7 +61,7 @@ void dialect_expect_repeats(csv_dialect *dialect, size_t top)
     for (size_t i = 0; i < line.size; i++)
         add_letter(shape, line.data[i], LETTER_IN_HEADER);
 
-    char start[START_SIZE + 1] = {0};
+    char start[START_SIZE + 1] = {};
     memcpy(start, line.data, MIN(line.size, START_SIZE));
     memset(&shape->start_mask, UINT8_MAX ^ ('a' - 'A'), MIN(line.size, START_SIZE));
     add_start(shape, start);
@@ -87,7 +87,7 @@ bool repeats_header(const csv_dialect *dialect, csv_cells row)
 /* The same for any order of the cells, and any letter case. */
 static uint64_t unordered_hash(csv_cells row)
 {
-    buffer scratch = {0};
+    buffer scratch = {};
     uint64_t sum = 0;
     for (size_t i = 0; i < row.filled; i++) {
         const rf_text folded = name_fold(row.cells[i].text, &scratch);

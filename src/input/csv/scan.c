@@ -6,7 +6,7 @@ void index_reserve(csv_index *index)
 {
     /* The tail is a block, and two more are read past the last. */
     const size_t blocks = index->text.size / SCAN_BLOCK + 3;
-    if (index->ends == NULL)
+    if (index->ends == nullptr)
         index->ends = xmalloc((MOST_SCANNED_RECORDS + 2 * SCAN_BLOCK) * sizeof *index->ends);
     if (blocks <= index->block_capacity)
         return;
@@ -20,19 +20,19 @@ void index_free(csv_index *index)
     free(index->separators);
     free(index->before);
     free(index->ends);
-    *index = (csv_index){0};
+    *index = (csv_index){};
 }
 
 static rf_text undouble_quotes(rf_text inside, arena *contents)
 {
     const char *quote = memchr(inside.data, '"', inside.size);
-    if (quote == NULL)
+    if (quote == nullptr)
         return inside;
     const char *const end = inside.data + inside.size;
     char *const copy = padded_bytes(contents, inside.size);
     char *next = copy;
     const char *from = inside.data;
-    for (; quote != NULL; quote = memchr(from, '"', (size_t)(end - from))) {
+    for (; quote != nullptr; quote = memchr(from, '"', (size_t)(end - from))) {
         next = mempcpy(next, from, (size_t)(quote - from) + 1);
         from = quote + 2;
     }
@@ -63,7 +63,7 @@ void unwrap_cells(const csv_index *index, const gathering *from, rf_text *cells)
             if (cell.size == 0 || cell.data[0] != '"')
                 continue;
         }
-        cell = (rf_text){cell.size > 2 || keeps_empty ? cell.data + 1 : NULL, cell.size - 2};
-        *cells = doubled && cell.data != NULL ? undouble_quotes(cell, from->contents) : cell;
+        cell = (rf_text){cell.size > 2 || keeps_empty ? cell.data + 1 : nullptr, cell.size - 2};
+        *cells = doubled && cell.data != nullptr ? undouble_quotes(cell, from->contents) : cell;
     }
 }

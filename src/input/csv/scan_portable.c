@@ -51,7 +51,7 @@ static inline uint64_t low_bits(block bytes)
 
 static inline bool is_plain(block bytes)
 {
-    lanes rare = {0};
+    lanes rare = {};
     for (int i = 0; i < 4; i++)
         rare |= bytes.parts[i] | (lanes)(bytes.parts[i] == '"') | (lanes)(bytes.parts[i] == '\r');
     return top_bits(rare) == 0;

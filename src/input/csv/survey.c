@@ -18,7 +18,7 @@ bool csv_survey(void *state, const chunk *part, chunk_survey *survey)
             records_take(records, 0);
     survey->opaque[SURVEY_NEXT] = records->offset;
     survey->opaque[SURVEY_SOUND] = sound;
-    if (records->view.file == NULL)
+    if (records->view.file == nullptr)
         return false;
     error_clear(); /* either the guess was wrong, or the reader will say what is, with its line */
     return true;

@@ -26,7 +26,7 @@ static void describe_enum(hdf5_column *column, hid_t type, arena *pool)
         char *const name = H5Tget_member_name(type, (unsigned)i);
         member->name = (rf_text){arena_printf(pool, "%s", name), strlen(name)};
         H5Tget_member_value(type, (unsigned)i, &member->value);
-        H5Tconvert(column->element_type, H5T_NATIVE_INT64, 1, &member->value, NULL, H5P_DEFAULT);
+        H5Tconvert(column->element_type, H5T_NATIVE_INT64, 1, &member->value, nullptr, H5P_DEFAULT);
         is_bool = is_bool && strcasecmp(name, member->value == 0 ? "FALSE" : "TRUE") == 0;
         H5free_memory(name);
     }
@@ -99,8 +99,8 @@ static void read_fills(hdf5_column *column, hid_t dataset)
 static bool has_common_calendar(hid_t dataset, arena *pool)
 {
     const char *const calendar = hdf5_text_attribute(dataset, "calendar", pool);
-    return calendar == NULL || strcasecmp(calendar, "standard") == 0 ||
-           strcasestr(calendar, "gregorian") != NULL;
+    return calendar == nullptr || strcasecmp(calendar, "standard") == 0 ||
+           strcasestr(calendar, "gregorian") != nullptr;
 }
 
 /* "hours since 1900-01-01 00:00:00". */
@@ -116,7 +116,7 @@ static void read_time_units(hdf5_column *column, hid_t dataset, arena *pool)
     /* Before 1582-10-15 the standard calendar is the Julian one. */
     const int64_t earliest_epoch = INT64_C(-12219292800) * 1000000;
     const char *const text = hdf5_text_attribute(dataset, "units", pool);
-    for (size_t i = 0; text != NULL && i < COUNT_OF(units); i++) {
+    for (size_t i = 0; text != nullptr && i < COUNT_OF(units); i++) {
         const size_t size = strlen(units[i].start);
         if (strncasecmp(text, units[i].start, size) == 0 &&
             parse_iso_time((rf_text){text + size, strlen(text + size)}, &column->epoch) &&
@@ -137,7 +137,7 @@ static void read_attributes(hdf5_column *column, hid_t dataset, arena *pool)
         return;
     }
     const char *const fill = hdf5_text_attribute(dataset, "_FillValue", pool);
-    column->fill_text = (rf_text){fill, fill != NULL ? strlen(fill) : 0};
+    column->fill_text = (rf_text){fill, fill != nullptr ? strlen(fill) : 0};
     column->escaped = H5Aexists(dataset, "rankfold_escapes") > 0;
     if (column->held == HELD_VARIABLE_TEXT && H5Aexists(dataset, "rankfold_sparse") > 0)
         column->type = RF_SPARSE;
@@ -197,7 +197,7 @@ size_t percent_decode(char *text, size_t size)
         text[kept] = text[at];
         if (text[at] == '%' && size - at > 2 && isxdigit((uint8_t)text[at + 1]) &&
             isxdigit((uint8_t)text[at + 2])) {
-            text[kept] = (char)strtol((char[]){text[at + 1], text[at + 2], '\0'}, NULL, 16);
+            text[kept] = (char)strtol((char[]){text[at + 1], text[at + 2], '\0'}, nullptr, 16);
             at += 2;
         }
     }

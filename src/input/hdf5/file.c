@@ -14,16 +14,16 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *ca
 
 bool hdf5_fail(const char *action, const char *name)
 {
-    char *cause = NULL;
+    char *cause = nullptr;
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
-    fail("cannot %s %s: %s", action, name, cause != NULL ? cause : "the file is damaged");
+    fail("cannot %s %s: %s", action, name, cause != nullptr ? cause : "the file is damaged");
     free(cause);
     return false;
 }
 
 bool hdf5_open(hdf5_file *file, const char *path)
 {
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true); /* it fails on some NFS and Lustre mounts */
     H5Pset_sieve_buf_size(access, 0);         /* which would cost a copy, and 64 KiB a column */
@@ -77,12 +77,12 @@ static const char *read_text(hid_t attribute, hid_t type, arena *pool)
 {
     if (H5Tis_variable_str(type) <= 0) {
         char *const text = arena_zeroed(pool, H5Tget_size(type) + 1);
-        return H5Aread(attribute, type, text) >= 0 ? text : NULL;
+        return H5Aread(attribute, type, text) >= 0 ? text : nullptr;
     }
-    char *stored = NULL;
+    char *stored = nullptr;
     if (H5Aread(attribute, type, &stored) < 0)
-        return NULL;
-    const char *const text = arena_printf(pool, "%s", stored != NULL ? stored : "");
+        return nullptr;
+    const char *const text = arena_printf(pool, "%s", stored != nullptr ? stored : "");
     H5free_memory(stored);
     return text;
 }
@@ -91,10 +91,10 @@ const char *hdf5_text_attribute(hid_t object, const char *name, arena *pool)
 {
     const hid_t attribute = open_single_attribute(object, name);
     if (attribute < 0)
-        return NULL;
+        return nullptr;
     const hid_t type = H5Aget_type(attribute);
     const char *const text =
-        H5Tget_class(type) == H5T_STRING ? read_text(attribute, type, pool) : NULL;
+        H5Tget_class(type) == H5T_STRING ? read_text(attribute, type, pool) : nullptr;
     H5Tclose(type);
     H5Aclose(attribute);
     return text;

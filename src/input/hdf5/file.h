@@ -21,7 +21,7 @@ bool hdf5_fail(const char *action, const char *name);
 /* Reads an attribute of one number. False if there is none. */
 bool hdf5_number_attribute(hid_t object, const char *name, hid_t type, void *value);
 
-/* An attribute of one string, or NULL. */
+/* An attribute of one string, or nullptr. */
 const char *hdf5_text_attribute(hid_t object, const char *name, arena *pool);
 
 /* The datasets that hold a table's columns, in order. */
@@ -32,7 +32,7 @@ typedef struct {
     size_t count;
 } table_contents;
 
-/* Finds the table that --table, or NULL, stands for. The caller frees `datasets`. */
+/* Finds the table that --table, or nullptr, stands for. The caller frees `datasets`. */
 bool hdf5_find_table(const hdf5_file *file, const char *wanted, table_contents *table, arena *pool);
 
 #endif

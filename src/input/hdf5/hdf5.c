@@ -50,9 +50,8 @@ static void *allocate_string(size_t size, void *pool)
     return arena_alloc(pool, size);
 }
 
-static void keep_string(void *string, void *pool)
+static void keep_string(void *, void *)
 {
-    (void)string, (void)pool;
 }
 
 static void *hdf5_create(format_context *context)
@@ -60,7 +59,7 @@ static void *hdf5_create(format_context *context)
     hdf5_reader *const self = xcalloc(1, sizeof *self);
     self->context = context;
     self->transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_vlen_mem_manager(self->transfer, allocate_string, &self->strings, keep_string, NULL);
+    H5Pset_vlen_mem_manager(self->transfer, allocate_string, &self->strings, keep_string, nullptr);
     return self;
 }
 
@@ -80,8 +79,8 @@ static void close_table(hdf5_reader *self)
         close_source(&self->sources[i]);
     free(self->columns);
     free(self->sources);
-    self->columns = NULL;
-    self->sources = NULL;
+    self->columns = nullptr;
+    self->sources = nullptr;
     self->column_count = self->source_count = self->row_size = 0;
     arena_free(&self->pool);
     hdf5_close(&self->file);
@@ -96,9 +95,8 @@ static void hdf5_destroy(void *state)
     free(self);
 }
 
-static bool hdf5_traits(void *state, const input_file *file, file_traits *traits)
+static bool hdf5_traits(void *, const input_file *, file_traits *traits)
 {
-    (void)state, (void)file;
     *traits = (file_traits){.splits = true};
     return true;
 }
@@ -139,7 +137,7 @@ static const char *column_name(hdf5_reader *self, const source *from)
         return name;
     name[percent_decode(name, strlen(name))] = '\0';
     const char *const true_name = hdf5_text_attribute(from->dataset, "rankfold_name", &self->pool);
-    return true_name != NULL ? true_name : name;
+    return true_name != nullptr ? true_name : name;
 }
 
 static bool add_source(hdf5_reader *self, const char *path)
@@ -148,9 +146,9 @@ static bool add_source(hdf5_reader *self, const char *path)
     if (dataset < 0)
         return hdf5_fail("open", path);
     source *const from = ARRAY_PUSH(self->sources, self->source_count);
-    *from = (source){path, dataset, H5Dget_type(dataset), H5Dget_space(dataset), 0, {0}};
+    *from = (source){path, dataset, H5Dget_type(dataset), H5Dget_space(dataset), 0, {}};
     hsize_t shape[H5S_MAX_RANK];
-    const int dimensions = H5Sget_simple_extent_dims(from->space, shape, NULL);
+    const int dimensions = H5Sget_simple_extent_dims(from->space, shape, nullptr);
     size_t per_row = 1;
     for (int i = 1; i < dimensions; i++)
         per_row = MIN(per_row * MIN(shape[i], GIB), GIB);
@@ -190,7 +188,7 @@ static bool report_columns(hdf5_reader *self)
         const column_place place = {0, i, has_twin(column.name.data, sorted, count)};
         column.slot = sink_column(to, column.name, place);
         if (column.slot != NO_SLOT)
-            hdf5_column_put(&column, (stored_rows){0}, 0, 0, to);
+            hdf5_column_put(&column, (stored_rows){}, 0, 0, to);
         /* One that cannot be read is only a fault once a job asks for it. */
         const bool only_sampled =
             column.slot != NO_SLOT && sink_wants_all(to) && sink_slot_type(to, column.slot) == 0;
@@ -208,8 +206,8 @@ static bool check_filters(const source *from, hid_t creation)
 {
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         char name[64] = "";
-        const H5Z_filter_t filter =
-            H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
+        const H5Z_filter_t filter = H5Pget_filter2(creation, (unsigned)i, nullptr, nullptr, nullptr,
+                                                   sizeof name, name, nullptr);
         if (H5Zfilter_avail(filter) <= 0)
             return fail("%s needs the HDF5 filter '%s' (%d): install it and set HDF5_PLUGIN_PATH, "
                         "or save the data with gzip",
@@ -224,7 +222,7 @@ static void fit_chunk_cache(const hdf5_reader *self, source *from, hid_t creatio
     hsize_t shape[H5S_MAX_RANK];
     hsize_t piece[H5S_MAX_RANK];
     const int dimensions = H5Pget_chunk(creation, H5S_MAX_RANK, piece);
-    H5Sget_simple_extent_dims(from->space, shape, NULL);
+    H5Sget_simple_extent_dims(from->space, shape, nullptr);
     /* A variable-length value takes twice the room in a chunk that it does in memory. */
     size_t size = 2 * H5Tget_size(from->type) * piece[0];
     size_t count = 1;
@@ -299,7 +297,7 @@ static bool hdf5_open_table(void *state, const input_file *file)
     close_table(self);
     self->input = file;
     self->block_limit = 1;
-    table_contents table = {0};
+    table_contents table = {};
     bool ok = check_unchanged(self) && hdf5_open(&self->file, file->path) &&
               hdf5_find_table(&self->file, self->context->options->table, &table, &self->pool);
     for (size_t i = 0; ok && i < table.count; i++)
@@ -332,10 +330,10 @@ static bool read_source(hdf5_reader *self, source *from)
 {
     hsize_t start[H5S_MAX_RANK] = {self->block_row};
     hsize_t shape[H5S_MAX_RANK];
-    const int dimensions = H5Sget_simple_extent_dims(from->space, shape, NULL);
+    const int dimensions = H5Sget_simple_extent_dims(from->space, shape, nullptr);
     shape[0] = self->block_rows;
-    H5Sselect_hyperslab(from->space, H5S_SELECT_SET, start, NULL, shape, NULL);
-    const hid_t memory = H5Screate_simple(dimensions, shape, NULL);
+    H5Sselect_hyperslab(from->space, H5S_SELECT_SET, start, nullptr, shape, nullptr);
+    const hid_t memory = H5Screate_simple(dimensions, shape, nullptr);
     void *const data = buffer_resize(&from->block, self->block_rows * from->row_size);
     const bool ok =
         H5Dread(from->dataset, from->type, memory, from->space, self->transfer, data) >= 0 ||
@@ -401,9 +399,8 @@ static uint64_t hdf5_row_offset(void *state, size_t row)
     return ((const hdf5_reader *)state)->batch_row + row;
 }
 
-static uint64_t hdf5_row_line(void *state, size_t row)
+static uint64_t hdf5_row_line(void *, size_t)
 {
-    (void)state, (void)row;
     return NO_LINE;
 }
 

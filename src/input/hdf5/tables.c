@@ -28,15 +28,15 @@ typedef struct {
 static bool is_bare_dimension(hid_t dataset, arena *pool)
 {
     const char *const name = hdf5_text_attribute(dataset, "NAME", pool);
-    return name != NULL && strstr(name, "netCDF dimension but not a netCDF variable") != NULL;
+    return name != nullptr && strstr(name, "netCDF dimension but not a netCDF variable") != nullptr;
 }
 
 static void inspect_dataset(hid_t dataset, object *found, arena *pool)
 {
-    hsize_t shape[H5S_MAX_RANK] = {0};
+    hsize_t shape[H5S_MAX_RANK] = {};
     const hid_t space = H5Dget_space(dataset);
     const hid_t type = H5Dget_type(dataset);
-    if (H5Sget_simple_extent_dims(space, shape, NULL) > 0 && !is_bare_dimension(dataset, pool))
+    if (H5Sget_simple_extent_dims(space, shape, nullptr) > 0 && !is_bare_dimension(dataset, pool))
         found->kind = H5Tget_class(type) == H5T_COMPOUND ? COMPOUND : PLAIN;
     found->rows = shape[0];
     H5Tclose(type);
@@ -60,9 +60,8 @@ static const char *join_path(arena *pool, const char *group, const char *name)
     return arena_printf(pool, "%s/%s", strcmp(group, "/") == 0 ? "" : group, name);
 }
 
-static herr_t add_member(hid_t group, const char *name, const H5L_info_t *link, void *context)
+static herr_t add_member(hid_t, const char *name, const H5L_info_t *link, void *context)
 {
-    (void)group;
     group_listing *const listing = context;
     const char *const path = join_path(listing->pool, listing->path, name);
     const object member = inspect(listing->file, path, listing->pool);
@@ -84,7 +83,7 @@ static bool list_group(group_listing *listing)
     H5Pget_link_creation_order(creation, &order);
     H5Pclose(creation);
     const H5_index_t index = order & H5P_CRT_ORDER_TRACKED ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
-    const bool ok = H5Literate(group, index, H5_ITER_INC, NULL, add_member, listing) >= 0 ||
+    const bool ok = H5Literate(group, index, H5_ITER_INC, nullptr, add_member, listing) >= 0 ||
                     hdf5_fail("list", listing->path);
     H5Gclose(group);
     return ok;
@@ -134,9 +133,8 @@ static bool add_tables_of(const table_search *search, const char *group)
     return ok;
 }
 
-static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, void *context)
+static herr_t visit_link(hid_t, const char *name, const H5L_info_t *link, void *context)
 {
-    (void)root;
     const table_search *const search = context;
     const bool is_record = search->file->ours && strcmp(search->path, "/") == 0 &&
                            (strcmp(name, "run") == 0 || strncmp(name, "run/", 4) == 0);
@@ -149,7 +147,7 @@ static herr_t visit_link(hid_t root, const char *name, const H5L_info_t *link, v
 
 static bool list_tables(const hdf5_file *file, const char *under, hdf5_table_list *list)
 {
-    arena pool = {0};
+    arena pool = {};
     table_search search = {file, &pool, under, list};
     const bool ok = add_tables_of(&search, under) &&
                     (H5Lvisit_by_name(file->id, under, H5_INDEX_NAME, H5_ITER_INC, visit_link,
@@ -164,7 +162,7 @@ void hdf5_tables_free(hdf5_table_list *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->tables[i].path);
     free(list->tables);
-    *list = (hdf5_table_list){0};
+    *list = (hdf5_table_list){};
 }
 
 /* ---- Choosing one ---- */
@@ -173,7 +171,7 @@ static bool fail_listing(const char *problem, const hdf5_table_list *list)
 {
     if (list->count == 0)
         return fail("%s: there is no dataset with rows", problem);
-    buffer names = {0};
+    buffer names = {};
     for (size_t i = 0; i < MIN(list->count, (size_t)MOST_TABLES_SHOWN); i++)
         buffer_printf(&names, "%s%s (%" PRIu64 " rows)", i > 0 ? ", " : "", list->tables[i].path,
                       list->tables[i].rows);
@@ -184,7 +182,7 @@ static bool fail_listing(const char *problem, const hdf5_table_list *list)
     return false;
 }
 
-/* Leaves `table->path` NULL if the object is not a table. */
+/* Leaves `table->path` nullptr if the object is not a table. */
 static bool take_table(const hdf5_file *file, object found, table_contents *table, arena *pool)
 {
     if (found.kind == PLAIN || found.kind == COMPOUND) {
@@ -217,18 +215,18 @@ static const char *absolute_path(const char *path, arena *pool)
 
 bool hdf5_find_table(const hdf5_file *file, const char *wanted, table_contents *table, arena *pool)
 {
-    *table = (table_contents){0};
+    *table = (table_contents){};
     const object named = inspect(file, absolute_path(wanted ? wanted : "result", pool), pool);
-    const bool is_one_column = wanted == NULL && named.kind == PLAIN; /* called "result" */
+    const bool is_one_column = wanted == nullptr && named.kind == PLAIN; /* called "result" */
     if (!is_one_column && !take_table(file, named, table, pool))
         return false;
-    if (table->path != NULL)
+    if (table->path != nullptr)
         return true;
 
-    const bool in_group = wanted != NULL && named.kind == GROUP;
-    hdf5_table_list list = {0};
+    const bool in_group = wanted != nullptr && named.kind == GROUP;
+    hdf5_table_list list = {};
     bool ok = list_tables(file, in_group ? named.path : "/", &list);
-    if (ok && wanted != NULL && !in_group)
+    if (ok && wanted != nullptr && !in_group)
         ok = fail_listing(arena_printf(pool, "it has no table %s", named.path), &list);
     else if (ok && list.count != 1)
         ok = fail_listing(arena_printf(pool, "%s is not one table of equal-length datasets",
@@ -252,8 +250,8 @@ bool hdf5_list_tables(const char *path, hdf5_table_list *list)
 bool hdf5_choose_table(const char *path, const char *wanted, hdf5_table *table)
 {
     hdf5_file file;
-    arena pool = {0};
-    table_contents found = {0};
+    arena pool = {};
+    table_contents found = {};
     const bool ok = hdf5_open(&file, path) && hdf5_find_table(&file, wanted, &found, &pool);
     if (ok)
         *table = (hdf5_table){xstrdup(found.path), found.rows};

@@ -22,7 +22,7 @@ typedef struct {
 bool hdf5_list_tables(const char *path, hdf5_table_list *list);
 void hdf5_tables_free(hdf5_table_list *list);
 
-/* The table that reading with this --table, or NULL, would give. The caller frees its path. */
+/* The table that reading with this --table, or nullptr, would give. The caller frees its path. */
 bool hdf5_choose_table(const char *path, const char *wanted, hdf5_table *table);
 
 #endif

@@ -7,6 +7,7 @@
 #include "input/libsvm.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 /* ---- Numbers ---- */
 
@@ -38,9 +39,9 @@ static bool integer_to_time(const hdf5_column *column, int64_t *value)
         return false;
     if (column->unit_ns == 1)
         *value = *value / 1000 - (*value % 1000 < 0);
-    else if (__builtin_mul_overflow(*value, column->unit_ns / 1000, value))
+    else if (ckd_mul(value, *value, column->unit_ns / 1000))
         return false;
-    return !__builtin_add_overflow(*value, column->epoch, value);
+    return !ckd_add(value, *value, column->epoch);
 }
 
 static bool real_to_time(const hdf5_column *column, int64_t *value)
@@ -96,7 +97,7 @@ bool hdf5_column_convert(hdf5_column *column, stored_rows block)
     const hid_t native = column->held == HELD_REALS      ? H5T_NATIVE_DOUBLE
                          : column->held == HELD_UNSIGNED ? H5T_NATIVE_UINT64
                                                          : H5T_NATIVE_INT64;
-    if (H5Tconvert(column->element_type, native, count, values, NULL, H5P_DEFAULT) < 0)
+    if (H5Tconvert(column->element_type, native, count, values, nullptr, H5P_DEFAULT) < 0)
         return hdf5_fail("convert", column->name.data);
     if (column->held == HELD_REALS)
         finish_reals(column, (double *)values, count);
@@ -194,9 +195,9 @@ static void cut_variable(const hdf5_column *column, stored_rows batch, rf_text *
 {
     static const char empty[RF_PADDING] = "";
     for (size_t row = 0; row < batch.rows; row++) {
-        const char *text = NULL;
+        const char *text = nullptr;
         memcpy(&text, batch.data + row * batch.row_size + column->offset, sizeof text);
-        texts[row] = text != NULL ? (rf_text){text, strlen(text)} : (rf_text){empty, 0};
+        texts[row] = text != nullptr ? (rf_text){text, strlen(text)} : (rf_text){empty, 0};
     }
 }
 

@@ -56,7 +56,7 @@ static bool index_window(json_reader *self)
     self->consumed = self->counted = view->data;
     if (!view->at_end) {
         const char *const brace = memrchr(text.data, '}', text.size);
-        text.size = brace != NULL ? (size_t)(brace + 1 - text.data) : 0;
+        text.size = brace != nullptr ? (size_t)(brace + 1 - text.data) : 0;
     }
     json_index_status status = json_reader_index(self, text);
     if (status == JSON_UNCLOSED_STRING && !view->at_end) {
@@ -113,7 +113,7 @@ static json_position parse_record(json_reader *self)
         return json_parse(&self->parser, self->token);
     self->parser.fault = self->token;
     self->parser.cause = "',' or ']' was expected";
-    return NULL;
+    return nullptr;
 }
 
 /* False if the batch should end. */
@@ -137,7 +137,7 @@ bool json_document_read(json_reader *self, size_t *rows)
         if (take_punctuation(self))
             continue;
         const json_position after = parse_record(self);
-        if (after != NULL) {
+        if (after != nullptr) {
             if (!put_record(self, after, (*rows)++))
                 break;
         } else if (*rows > 0) {

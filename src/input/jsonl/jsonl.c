@@ -90,8 +90,8 @@ static bool jsonl_start(void *state, const chunk *part)
 
 json_index_status json_reader_index(json_reader *self, rf_text text)
 {
-    static const uint32_t no_tokens[2] = {0};
-    uint32_t *tokens = NULL;
+    static const uint32_t no_tokens[2] = {};
+    uint32_t *tokens = nullptr;
     size_t count = 0;
     const json_index_status status =
         json_index(self->indexer, text.data, text.size, &tokens, &count);
@@ -144,13 +144,13 @@ static const char *index_lines(json_reader *self)
         self->indexed_end = self->source.owned_end;
         const rf_text all = {lines.next, (size_t)(self->indexed_end - lines.next)};
         if (json_reader_index(self, all) == JSON_INDEXED)
-            return NULL;
+            return nullptr;
         self->singly_end = self->indexed_end;
     }
     const rf_text line = next_line(&lines);
     self->indexed_end = lines.next;
     const json_index_status status = json_reader_index(self, line);
-    return status == JSON_INDEXED ? NULL : json_reader_index_cause(self, status, line);
+    return status == JSON_INDEXED ? nullptr : json_reader_index_cause(self, status, line);
 }
 
 /* `cat` leaves the byte order marks of later files at the starts of lines. */
@@ -165,10 +165,10 @@ static void skip_bom(json_reader *self, rf_text line)
 static const char *parse_line(json_reader *self, const char *line_end)
 {
     const json_position after = json_parse(&self->parser, self->token);
-    const char *cause = NULL;
-    if (token_start(self, after != NULL ? after - 1 : self->parser.fault) >= line_end)
+    const char *cause = nullptr;
+    if (token_start(self, after != nullptr ? after - 1 : self->parser.fault) >= line_end)
         cause = "invalid JSON: the line ends inside its record";
-    else if (after == NULL)
+    else if (after == nullptr)
         cause = json_reader_parse_cause(self);
     else if (token_start(self, after) < line_end)
         cause = "invalid JSON: more follows the record on its line";
@@ -183,16 +183,16 @@ static const char *parse_line(json_reader *self, const char *line_end)
 static bool read_indexed_line(json_reader *self, size_t *rows)
 {
     line_source *const source = &self->source;
-    const char *cause = source->lines.next >= self->indexed_end ? index_lines(self) : NULL;
+    const char *cause = source->lines.next >= self->indexed_end ? index_lines(self) : nullptr;
     const rf_text line = line_source_take(source);
-    if (cause == NULL) {
+    if (cause == nullptr) {
         skip_bom(self, line);
         if (token_start(self, self->token) >= line.data + line.size)
             return true;
     }
     const json_position first = self->token;
     const size_t row = (*rows)++;
-    if (cause != NULL || (cause = parse_line(self, line.data + line.size)) != NULL)
+    if (cause != nullptr || (cause = parse_line(self, line.data + line.size)) != nullptr)
         return sink_bad_row(source->context->sink, row, "%s", cause);
     /* One odd line does not displace the shape. */
     if (self->matching && self->just_missed)
@@ -209,7 +209,7 @@ static bool read_line(json_reader *self, size_t *rows)
     if (!self->matching)
         return read_indexed_line(self, rows);
     const char *const end = json_shape_match(&self->shape, start, source->lines.end);
-    if (end == NULL) {
+    if (end == nullptr) {
         self->credit -= COST_OF_MISS;
         self->matching = self->credit >= 0;
         return read_indexed_line(self, rows);

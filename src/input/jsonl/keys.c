@@ -25,7 +25,7 @@ static json_key **find_place(const json_keys *keys, const json_key *parent, rf_t
     size_t at = XXH3_64bits_withSeed(spelling.data, spelling.size, (uintptr_t)parent);
     for (;; at++) {
         json_key **const place = &keys->table[at & (keys->capacity - 1)];
-        if (*place == NULL || ((*place)->parent == parent && json_key_is(*place, spelling)))
+        if (*place == nullptr || ((*place)->parent == parent && json_key_is(*place, spelling)))
             return place;
     }
 }
@@ -37,7 +37,7 @@ static void grow_table(json_keys *keys)
     keys->capacity = MAX(2 * old_capacity, 256);
     keys->table = xcalloc(keys->capacity, sizeof(json_key *));
     for (size_t i = 0; i < old_capacity; i++)
-        if (old[i] != NULL)
+        if (old[i] != nullptr)
             *find_place(keys, old[i]->parent, old[i]->spelling) = old[i];
     free(old);
 }
@@ -99,20 +99,20 @@ json_key *json_keys_find(json_keys *keys, const json_key *parent, rf_text spelli
     if (2 * keys->count >= keys->capacity)
         grow_table(keys);
     json_key **const place = find_place(keys, parent, spelling);
-    if (*place != NULL || keys->overflowed)
+    if (*place != nullptr || keys->overflowed)
         return *place;
     json_key draft = {
         .spelling = spelling, .parent = parent, .path = make_path(keys, parent, spelling)};
     const rf_text folded = name_fold(text_of(draft.path.data), &keys->folded);
     decide_wanted(keys, &draft, folded);
     if (!draft.wanted && !draft.wanted_inside && keys->pool.used > UNWANTED_BUDGET)
-        return NULL;
+        return nullptr;
     if (keys->pool.used > BUDGET) {
         keys->overflowed = true;
         fail("the records have too many different keys: the limits are %d columns and %zu MiB of "
              "names",
              MAX_COLUMNS, BUDGET / MIB);
-        return NULL;
+        return nullptr;
     }
     return *place = keep_key(keys, &draft, folded);
 }

@@ -63,7 +63,7 @@ static inline bool json_key_is(const json_key *key, rf_text spelling)
                            memcmp(spelling.data, key->spelling.data, spelling.size) == 0);
 }
 
-/* May be NULL for a key that is not wanted, so that ids used as keys do not fill the memory. */
+/* May be nullptr for a key that is not wanted, so that ids used as keys do not fill the memory. */
 json_key *json_keys_find(json_keys *keys, const json_key *parent, rf_text spelling);
 
 #endif

@@ -8,13 +8,13 @@ static json_position refuse(json_parser *parser, json_position token, const char
 {
     parser->fault = token;
     parser->cause = cause;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_scalar(const char *start, const char *next_token)
 {
     const char *const end = past_scalar(start);
-    return end == next_token || (end != NULL && is_json_space(*end));
+    return end == next_token || (end != nullptr && is_json_space(*end));
 }
 
 static json_position parse_object(json_parser *parser, json_position token, json_key *parent,
@@ -37,7 +37,8 @@ static inline json_position parse_value(json_parser *parser, const char *text, j
         return refuse(parser, token, "values are nested deeper than the limit of 256");
     if (first == '[')
         return parse_array(parser, token, depth + 1);
-    return parse_object(parser, token, key != NULL && key->wanted_inside ? key : NULL, depth + 1);
+    return parse_object(parser, token, key != nullptr && key->wanted_inside ? key : nullptr,
+                        depth + 1);
 }
 
 static json_position parse_array(json_parser *parser, json_position token, int depth)
@@ -46,9 +47,9 @@ static json_position parse_array(json_parser *parser, json_position token, int d
     if (text[token[1]] == ']')
         return token + 2;
     do {
-        token = parse_value(parser, text, token + 1, NULL, depth);
-        if (token == NULL)
-            return NULL;
+        token = parse_value(parser, text, token + 1, nullptr, depth);
+        if (token == nullptr)
+            return nullptr;
     } while (text[*token] == ',');
     return text[*token] == ']' ? token + 1 : refuse(parser, token, "',' or ']' was expected");
 }
@@ -58,33 +59,34 @@ static inline json_key *find_key(json_parser *parser, json_key *parent, json_key
                                  rf_text spelling)
 {
     json_key *key = **guess;
-    if (key == NULL || !json_key_is(key, spelling))
+    if (key == nullptr || !json_key_is(key, spelling))
         key = **guess = json_keys_find(&parser->keys, parent, spelling);
-    if (key != NULL)
+    if (key != nullptr)
         *guess = &key->next;
     return key;
 }
 
-/* `parent` is NULL if nothing in the object is wanted. */
+/* `parent` is nullptr if nothing in the object is wanted. */
 static json_position parse_object(json_parser *parser, json_position token, json_key *parent,
                                   int depth)
 {
     const char *const text = parser->text;
     if (text[token[1]] == '}')
         return token + 2;
-    json_key **guess = parent != NULL ? &parent->first_child : NULL;
+    json_key **guess = parent != nullptr ? &parent->first_child : nullptr;
     do {
         if (text[token[1]] != '"')
             return refuse(parser, token + 1, "a key in double quotes was expected");
         if (text[token[2]] != ':')
             return refuse(parser, token + 2, "':' was expected");
         const rf_text spelling = {text + token[1], token[2] - token[1]};
-        json_key *const key = parent != NULL ? find_key(parser, parent, &guess, spelling) : NULL;
+        json_key *const key =
+            parent != nullptr ? find_key(parser, parent, &guess, spelling) : nullptr;
         const json_position value = token + 3;
         token = parse_value(parser, text, value, key, depth);
-        if (token == NULL)
-            return NULL;
-        if (key != NULL && key->wanted && (text[*value] != '{' || key->wanted_as_object))
+        if (token == nullptr)
+            return nullptr;
+        if (key != nullptr && key->wanted && (text[*value] != '{' || key->wanted_as_object))
             *(json_field *)buffer_extend(&parser->fields, sizeof(json_field)) =
                 (json_field){key, value, token};
     } while (text[*token] == ',');
@@ -146,7 +148,7 @@ static bool put_string(json_parser *parser, size_t row, const json_field *value)
 {
     sink *const to = parser->keys.sink;
     rf_text text = json_unquoted(token_text(parser, value->first));
-    if (memchr(text.data, '\\', text.size) != NULL) {
+    if (memchr(text.data, '\\', text.size) != nullptr) {
         char *const plain = arena_bytes(sink_arena(to), text.size);
         if (!json_unescape(text, plain, &text.size))
             return false;

@@ -33,7 +33,7 @@ typedef struct {
 
 void json_parser_free(json_parser *parser);
 
-/* Checks the object that begins at a token, and gives the token after it, or NULL. */
+/* Checks the object that begins at a token, and gives the token after it, or nullptr. */
 json_position json_parse(json_parser *parser, json_position first);
 
 /* Makes the parsed record a row, or a bad one. `offset` is its place in the file. False if the

@@ -7,11 +7,11 @@
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
-/* Past one digit or more, or else NULL. */
+/* Past one digit or more, or else nullptr. */
 static inline const char *past_digits(const char *at)
 {
     if (!is_digit(*at))
-        return NULL;
+        return nullptr;
     while (is_digit(*++at))
         continue;
     return at;
@@ -19,7 +19,7 @@ static inline const char *past_digits(const char *at)
 
 static inline const char *past_word(const char *at, const char *word)
 {
-    return memcmp(at, word, strlen(word)) == 0 ? at + strlen(word) : NULL;
+    return memcmp(at, word, strlen(word)) == 0 ? at + strlen(word) : nullptr;
 }
 
 static inline const char *past_number(const char *at)
@@ -28,11 +28,11 @@ static inline const char *past_number(const char *at)
     if (*at == 'I')
         return past_word(at, "Infinity");
     if (at[0] == '0' && is_digit(at[1]))
-        return NULL;
+        return nullptr;
     at = past_digits(at);
-    if (at != NULL && *at == '.')
+    if (at != nullptr && *at == '.')
         at = past_digits(at + 1);
-    if (at != NULL && (*at | 0x20) == 'e')
+    if (at != nullptr && (*at | 0x20) == 'e')
         at = past_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
     return at;
 }
@@ -59,7 +59,7 @@ static inline bool is_short_number(const char *start, const char *end)
     return (others == point) & (((word ^ EACH_BYTE('.')) & (point >> 7) * 0xff) == 0) & !zero_first;
 }
 
-/* Or NULL if there is none. `NaN` and `Infinity` are not JSON, but Python writes them. */
+/* Or nullptr if there is none. `NaN` and `Infinity` are not JSON, but Python writes them. */
 static inline const char *past_scalar(const char *at)
 {
     switch (*at) {

@@ -5,7 +5,7 @@
 
 enum { MOST_TOKENS = 16384, LANES = 32 };
 
-_Static_assert(LANES <= RF_PADDING, "a gap is compared a vector at a time");
+static_assert(LANES <= RF_PADDING, "a gap is compared a vector at a time");
 
 typedef struct {
     uint32_t offset; /* in the shape's line */
@@ -44,7 +44,7 @@ void json_shape_learn(json_shape *shape, const json_parser *parser, rf_text line
     const uint32_t *extent = buffer_resize(&shape->extents, (size_t)(end - first) * sizeof *extent);
     shape->fields.size = shape->line.size = 0;
     for (json_position token = first; token + 1 < end; token++) {
-        if (strchr("{}[],:", text[token[0]]) != NULL || text[token[1]] == ':')
+        if (strchr("{}[],:", text[token[0]]) != nullptr || text[token[1]] == ':')
             continue;
         const rf_text value = json_token(text + token[0], text + token[1]);
         add_gap(shape, line, gap_start, value.data);
@@ -95,7 +95,8 @@ TARGET_AVX2 static inline uint64_t quotes_and_controls(const char *at)
     return bits_of(_mm256_or_si256(equal_to(load(at), '"'), at_most(load(at), 0x1f)));
 }
 
-/* From an opening quote to past the closing one; NULL at a control character or the line's end. */
+/* From an opening quote to past the closing one; nullptr at a control character or the line's end.
+ */
 TARGET_AVX2 static inline const char *past_string(const char *at)
 {
     for (;;) {
@@ -108,7 +109,7 @@ TARGET_AVX2 static inline const char *past_string(const char *at)
         }
         at += __builtin_ctzll(stops);
         if (*at != '"')
-            return NULL;
+            return nullptr;
         if (!is_escaped(at))
             return at + 1;
     }
@@ -155,15 +156,15 @@ TARGET_AVX2 const char *json_shape_match(json_shape *shape, const char *lines, c
          i++) {
         at += gaps[i].size;
         if (i + 1 == count)
-            return at == end || *at == '\n' || *at == '\r' ? at : NULL;
+            return at == end || *at == '\n' || *at == '\r' ? at : nullptr;
         extents[2 * i] = (uint32_t)(at - lines);
         const char *const past = *at == '"' ? past_string(at) : past_unquoted(at);
-        if (past == NULL)
+        if (past == nullptr)
             break;
         at += predicted((uint32_t)(past - at), &gaps[i].value_size);
         extents[2 * i + 1] = (uint32_t)(at - lines);
     }
-    return NULL;
+    return nullptr;
 }
 
 #else
@@ -173,10 +174,9 @@ bool json_shapes_are_supported(void)
     return false;
 }
 
-const char *json_shape_match(json_shape *shape, const char *lines, const char *end)
+const char *json_shape_match(json_shape *, const char *, const char *)
 {
-    (void)shape, (void)lines, (void)end;
-    return NULL;
+    return nullptr;
 }
 
 #endif

@@ -26,8 +26,8 @@ void json_shape_learn(json_shape *shape, const json_parser *parser, rf_text line
 void json_shape_forget(json_shape *shape);
 void json_shape_free(json_shape *shape);
 
-/* Gives the end of the first line if it has the shape, else NULL. The lines are whole, valid UTF-8
- * and in a window. */
+/* Gives the end of the first line if it has the shape, else nullptr. The lines are whole, valid
+ * UTF-8 and in a window. */
 const char *json_shape_match(json_shape *shape, const char *lines, const char *end);
 
 #endif

@@ -68,7 +68,7 @@ bool json_unescape(rf_text text, char *out, size_t *size)
             *size += (size_t)utf8proc_encode_char(code, (uint8_t *)out + *size);
         } else {
             const char *const escape = memchr(at, '\\', (size_t)(end - at));
-            const size_t plain = (size_t)((escape != NULL ? escape : end) - at);
+            const size_t plain = (size_t)((escape != nullptr ? escape : end) - at);
             memcpy(out + *size, at, plain);
             *size += plain;
             at += plain;

@@ -38,7 +38,7 @@ static int dimensions(const column_layout *column)
 static hid_t rows_space(const column_layout *column, uint64_t rows)
 {
     return H5Screate_simple(dimensions(column), (const hsize_t[]){rows, column->field->width},
-                            NULL);
+                            nullptr);
 }
 
 static void set_attribute(hid_t object, const char *name, hid_t type, const void *value)
@@ -57,7 +57,7 @@ void set_int_attribute(hid_t object, const char *name, int64_t value)
 
 void set_text_attribute(hid_t object, const char *name, const char *text)
 {
-    buffer valid = {0};
+    buffer valid = {};
     if (!utf8_is_valid(text, strlen(text))) {
         put_percent_escaped(&valid, (rf_text){text, strlen(text)}, "");
         text = buffer_string(&valid);
@@ -182,8 +182,8 @@ static void write_cells(hid_t dataset, const column_layout *column, slab_extent 
     const hid_t in_memory = rows_space(column, MAX(extent.rows, 1));
     const hid_t in_file = H5Dget_space(dataset);
     if (extent.rows > 0) {
-        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (const hsize_t[]){extent.first_row, 0}, NULL,
-                            (const hsize_t[]){extent.rows, column->field->width}, NULL);
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (const hsize_t[]){extent.first_row, 0},
+                            nullptr, (const hsize_t[]){extent.rows, column->field->width}, nullptr);
     } else {
         H5Sselect_none(in_memory);
         H5Sselect_none(in_file);

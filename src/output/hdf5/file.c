@@ -45,9 +45,8 @@ __attribute__((constructor)) static void keep_hdf5_running(void)
     H5open();
 }
 
-static herr_t fail_innermost(unsigned depth, const H5E_error2_t *error, void *name)
+static herr_t fail_innermost(unsigned, const H5E_error2_t *error, void *name)
 {
-    (void)depth;
     fail("cannot write %s: %s", (const char *)name, error->desc);
     return 0;
 }
@@ -168,7 +167,7 @@ static void write_pass(writer *out, const table_layout *layout, size_t pass)
     slab_source slabs;
     slabs_begin(&slabs, layout, pass);
     const bool writes = out->together || comm_rank() == 0;
-    hid_t *const datasets = writes ? open_datasets(out->file, &slabs) : NULL;
+    hid_t *const datasets = writes ? open_datasets(out->file, &slabs) : nullptr;
     while (next_round(&slabs)) {
         if (out->together)
             write_held_slab(out, datasets, &slabs);
@@ -249,14 +248,14 @@ static void write_variable_text(writer *out)
 static void write_record(writer *out, const run_record *record)
 {
     const hid_t group = create_group(out->file, "/run");
-    set_text_attribute(group, "command", record->command != NULL ? record->command : "");
-    set_text_attribute(group, "job", record->job != NULL ? record->job : "");
+    set_text_attribute(group, "command", record->command != nullptr ? record->command : "");
+    set_text_attribute(group, "job", record->job != nullptr ? record->job : "");
     set_text_attribute(group, "version", RANKFOLD_VERSION);
     set_int_attribute(group, "ranks", comm_size());
     H5Gclose(group);
     for (size_t i = 0; i < record->table_count && !failed(); i++) {
         const table_layout layout =
-            layout_table(&record->tables[i], "/run", false, &(output_options){0}, &out->pool);
+            layout_table(&record->tables[i], "/run", false, &(output_options){}, &out->pool);
         create_table(out->file, &layout);
         for (size_t pass = 0; pass < layout.pass_count && !failed(); pass++)
             write_pass(out, &layout, pass);
@@ -301,8 +300,8 @@ void hdf5_write(destination *to, const hdf5_contents *contents, const output_opt
                   .file = H5I_INVALID_HID,
                   .transfer = H5P_DEFAULT,
                   .written.descriptor = to->descriptor};
-    H5E_auto2_t usual_handler = NULL;
-    void *usual_context = NULL;
+    H5E_auto2_t usual_handler = nullptr;
+    void *usual_context = nullptr;
     H5Eget_auto2(H5E_DEFAULT, &usual_handler, &usual_context);
     H5Eset_auto2(H5E_DEFAULT, record_failure, (void *)to->name);
 
@@ -312,8 +311,8 @@ void hdf5_write(destination *to, const hdf5_contents *contents, const output_opt
     if (to->shared && !failed() && fdatasync(to->descriptor) != 0)
         fail_writing(to->name);
     const run_record *const record =
-        comm_agree() ? contents->describe_run(contents->context) : NULL;
-    if (comm_rank() == 0 && record != NULL)
+        comm_agree() ? contents->describe_run(contents->context) : nullptr;
+    if (comm_rank() == 0 && record != nullptr)
         write_record(&out, record);
     close_file(&out);
     if (comm_rank() == 0 && !failed())

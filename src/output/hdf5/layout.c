@@ -39,7 +39,7 @@ ALSO_FOR_AVX2 static void survey_ints(const int64_t *values, size_t rows, int64_
     int64_t missing = 0;
     for (size_t row = 0; row < rows; row++) {
         /* The missing value is the least, and negates to itself. */
-        const int64_t negated = (int64_t) - (uint64_t)values[row];
+        const int64_t negated = (int64_t)-(uint64_t)values[row];
         missing |= rf_missing(values[row]);
         greatest = MAX(greatest, values[row]);
         negated_least = MAX(negated_least, negated);
@@ -68,7 +68,7 @@ static bool any_binary(const rf_text *texts, size_t rows)
 
 static void survey_texts(const rf_text *texts, size_t rows, int64_t *most, int64_t *bytes)
 {
-    lanes unusual = {0}; /* NUL, or past ASCII */
+    lanes unusual = {}; /* NUL, or past ASCII */
     size_t longest = (size_t)most[GREATEST];
     size_t total = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -107,7 +107,7 @@ static table_survey survey_table(const output_table *table, bool spread, arena *
     }
     if (any)
         table->rewind(table->source, wanted);
-    for (const rf_batch *batch; any && (batch = table->next(table->source)) != NULL;)
+    for (const rf_batch *batch; any && (batch = table->next(table->source)) != nullptr;)
         for (size_t i = 0; i < count; i++) {
             const void *const values = batch->columns[i].values;
             if (table->schema.fields[i].type == RF_TEXT)
@@ -173,7 +173,7 @@ static void lay_out_text(column_layout *column, const int64_t *most, double mean
 
 static const char *escape_name(const char *name, arena *pool)
 {
-    buffer escaped = {0};
+    buffer escaped = {};
     put_percent_escaped(&escaped, (rf_text){name, strlen(name)},
                         strcmp(name, ".") == 0 ? "." : "/\t\n\r");
     const char *const copy = arena_string(pool, escaped.data, escaped.size);

@@ -114,10 +114,10 @@ static size_t take_rows(slab_source *slabs, uint64_t most)
 static bool have_rows(slab_source *slabs)
 {
     const output_table *const table = slabs->layout->table;
-    while (slabs->batch == NULL || slabs->batch_row == slabs->batch->rows) {
+    while (slabs->batch == nullptr || slabs->batch_row == slabs->batch->rows) {
         slabs->batch = table->next(table->source);
         slabs->batch_row = 0;
-        if (slabs->batch == NULL)
+        if (slabs->batch == nullptr)
             return fail("table '%s' ended early: this is a bug in rankfold", table->name);
     }
     return true;

@@ -48,7 +48,7 @@ static bool write_section(piece_stream *out, const char *data, size_t size)
     for (size_t at = 0; at < size; at += PIECE_SIZE)
         if (!write_piece(out, data + at, MIN(PIECE_SIZE, size - at)))
             return false;
-    return write_piece(out, NULL, 0);
+    return write_piece(out, nullptr, 0);
 }
 
 static bool write_runs(piece_stream *out, run_list list)
@@ -66,7 +66,7 @@ static bool write_runs(piece_stream *out, run_list list)
 bool checked_file_write(int file, const buffer *head, const run_list *lists, size_t count)
 {
     piece_stream out = {.file = file};
-    buffer label = {0};
+    buffer label = {};
     buffer_put(&label, MAGIC, strlen(MAGIC));
     buffer_put_u64(&label, FORMAT_VERSION);
     bool written =
@@ -95,7 +95,7 @@ static saved_status read_all(int file, void *data, size_t size)
 
 static saved_status read_piece(piece_stream *in)
 {
-    piece_header header = {0};
+    piece_header header = {};
     saved_status status = read_all(in->file, &header, sizeof header);
     if (status != SAVED_READ || header.size > PIECE_SIZE)
         return MAX(status, SAVED_DAMAGED);
@@ -112,7 +112,7 @@ static saved_status read_section(piece_stream *in, buffer *bytes, run_set *runs)
     run_unpacker stream = {.into = runs};
     saved_status status = SAVED_READ;
     while ((status = read_piece(in)) == SAVED_READ && in->piece.size > 0) {
-        if (bytes != NULL)
+        if (bytes != nullptr)
             buffer_put(bytes, in->piece.data, in->piece.size);
         else
             run_unpack(&stream, in->piece.data, in->piece.size);
@@ -123,8 +123,8 @@ static saved_status read_section(piece_stream *in, buffer *bytes, run_set *runs)
 
 static saved_status read_label(piece_stream *in)
 {
-    buffer label = {0};
-    saved_status status = read_section(in, &label, NULL);
+    buffer label = {};
+    saved_status status = read_section(in, &label, nullptr);
     unpacker from = unpack(&label);
     take_u64(&from);
     const uint64_t version = take_u64(&from);
@@ -144,9 +144,9 @@ saved_status checked_file_read(int file, buffer *head, run_set *sets, size_t cou
     saved_status status = read_label(&in);
     head->size = 0;
     if (status == SAVED_READ)
-        status = read_section(&in, head, NULL);
+        status = read_section(&in, head, nullptr);
     for (size_t i = 0; i < count && status == SAVED_READ; i++)
-        status = read_section(&in, NULL, &sets[i]);
+        status = read_section(&in, nullptr, &sets[i]);
     buffer_free(&in.piece);
     return status;
 }

@@ -72,12 +72,12 @@ checkpoint *checkpoint_open(const run_config *config)
     if (comm_agree())
         return saved;
     checkpoint_close(saved);
-    return NULL;
+    return nullptr;
 }
 
 void checkpoint_close(checkpoint *saved)
 {
-    if (saved == NULL)
+    if (saved == nullptr)
         return;
     if (saved->lock >= 0) {
         unlinkat(saved->folder, LOCK_NAME, 0);
@@ -100,8 +100,8 @@ typedef void file_visitor(const checkpoint *saved, const char *file, void *conte
 static void visit_files(const checkpoint *saved, const char *prefix, file_visitor *visit,
                         void *context)
 {
-    struct dirent **entries = NULL;
-    const int count = scandirat(saved->folder, ".", &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    const int count = scandirat(saved->folder, ".", &entries, nullptr, alphasort);
     for (int i = 0; i < count; i++) {
         if (starts_with(entries[i]->d_name, prefix))
             visit(saved, entries[i]->d_name, context);
@@ -124,7 +124,7 @@ static saved_name claim_name(const run_config *config)
 
 static void match_claim(const checkpoint *saved, const char *file, void *found)
 {
-    *(bool *)found |= strstr(file, claim_name(saved->config).text) != NULL;
+    *(bool *)found |= strstr(file, claim_name(saved->config).text) != nullptr;
 }
 
 bool checkpoint_owns_output(const run_config *config)
@@ -158,7 +158,7 @@ void checkpoint_begin(checkpoint *saved)
     const uint64_t job = comm_max(comm_rank() == 0 ? job_digest(saved->config) : 0);
     snprintf(saved->ours, sizeof saved->ours, OUR_FILES "%016" PRIx64 "-", job);
     saved->kept.size = 0;
-    size_t counts[2] = {0};
+    size_t counts[2] = {};
     if (comm_rank() == 0)
         visit_files(saved, OUR_FILES, count_by_owner, counts);
     if (counts[false] > 0 && counts[true] == 0)
@@ -172,9 +172,8 @@ void checkpoint_keep(checkpoint *saved, const char *prefix)
     snprintf(buffer_extend(&saved->kept, sizeof(saved_name)), sizeof(saved_name), "%s", prefix);
 }
 
-static void remove_unless_kept(const checkpoint *saved, const char *file, void *unused)
+static void remove_unless_kept(const checkpoint *saved, const char *file, void *)
 {
-    (void)unused;
     const saved_name *const kept = (const saved_name *)saved->kept.data;
     const bool may_stay =
         saved->config->incremental && starts_with(file, saved->ours) && !strstr(file, PARTIAL);
@@ -186,15 +185,15 @@ static void remove_unless_kept(const checkpoint *saved, const char *file, void *
 
 static void remove_work(const checkpoint *saved, const char *file, void *unused)
 {
-    if (strstr(file, "-input-") == NULL && strstr(file, "-output-") == NULL)
+    if (strstr(file, "-input-") == nullptr && strstr(file, "-output-") == nullptr)
         remove_unless_kept(saved, file, unused);
 }
 
 void checkpoint_clean(checkpoint *saved)
 {
     /* In this order, a kill half way leaves a checkpoint that still makes sense. */
-    visit_files(saved, OUR_FILES, remove_work, NULL);
-    visit_files(saved, OUR_FILES, remove_unless_kept, NULL);
+    visit_files(saved, OUR_FILES, remove_work, nullptr);
+    visit_files(saved, OUR_FILES, remove_unless_kept, nullptr);
 }
 
 bool checkpoint_due(const checkpoint *saved, double began, double ended)
@@ -214,7 +213,7 @@ uint64_t unique_number(void)
 
 saved_name saved_prefix(const char *kind, uint64_t subject)
 {
-    saved_name name = {{0}};
+    saved_name name = {{}};
     snprintf(name.text, sizeof name.text, "%s-%016" PRIx64 "-", kind, subject);
     return name;
 }
@@ -228,7 +227,7 @@ saved_name saved_unique_name(const char *kind, uint64_t subject)
 
 static void list_whole_file(const checkpoint *saved, const char *file, void *names)
 {
-    if (strstr(file, PARTIAL) == NULL)
+    if (strstr(file, PARTIAL) == nullptr)
         strncpy(memset(buffer_extend(names, sizeof(saved_name)), 0, sizeof(saved_name)),
                 file + strlen(saved->ours), sizeof(saved_name) - 1);
 }
@@ -240,16 +239,15 @@ void saved_list(const checkpoint *saved, const char *prefix, buffer *names)
     free(whole);
 }
 
-static void remove_file(const checkpoint *saved, const char *file, void *unused)
+static void remove_file(const checkpoint *saved, const char *file, void *)
 {
-    (void)unused;
     unlinkat(saved->folder, file, 0);
 }
 
 void saved_remove(const checkpoint *saved, const char *prefix)
 {
     char *const whole = xasprintf("%s%s", saved->ours, prefix);
-    visit_files(saved, whole, remove_file, NULL);
+    visit_files(saved, whole, remove_file, nullptr);
     free(whole);
 }
 

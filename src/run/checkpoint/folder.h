@@ -15,7 +15,7 @@ typedef struct checkpoint checkpoint;
  * output may be replaced. Collective. */
 bool checkpoint_owns_output(const run_config *config);
 
-/* Makes the folder and holds off other runs. Collective; NULL on all ranks if any fails. */
+/* Makes the folder and holds off other runs. Collective; nullptr on all ranks if any fails. */
 checkpoint *checkpoint_open(const run_config *config);
 void checkpoint_close(checkpoint *saved);
 

@@ -29,12 +29,12 @@ static uint64_t digest_ends(const char *path, uint64_t size)
 static bool has_only_grown(rf_input *source, uint32_t index, uint64_t old_size, uint64_t old_ends)
 {
     const input_file *const file = &source->files.files[index];
-    file_traits traits = {0};
+    file_traits traits = {};
     return file->size > old_size && input_traits(source->plan, index, &traits) && traits.appends &&
            digest_ends(file->path, old_size) == old_ends;
 }
 
-/* The saved files must still be there, in their order. Returns what is wrong, or NULL. */
+/* The saved files must still be there, in their order. Returns what is wrong, or nullptr. */
 static char *find_change(rf_input *source, unpacker *from, bool may_grow)
 {
     const file_list *const files = &source->files;
@@ -58,7 +58,7 @@ static char *find_change(rf_input *source, unpacker *from, bool may_grow)
     }
     return index < files->count && !may_grow
                ? xasprintf("%s is a new input", files->files[index].path)
-               : NULL;
+               : nullptr;
 }
 
 static void resume_from(rf_task *task, rf_input *source, const buffer *head)
@@ -68,7 +68,7 @@ static void resume_from(rf_task *task, rf_input *source, const buffer *head)
     const bool exact = take_u64(&from) != 0;
     const rf_text lasting = take_sized(&from);
     char *const change = find_change(source, &from, task->config->incremental);
-    if (change != NULL) {
+    if (change != nullptr) {
         progress_note("%s: %s.", change,
                       task->config->incremental ? "recounting everything" : "starting over");
         free(change);
@@ -83,7 +83,7 @@ static void resume_from(rf_task *task, rf_input *source, const buffer *head)
 /* The first input's state is written before all else, so no work can be there without it. */
 static bool is_orphaned(const rf_task *task)
 {
-    buffer names = {0};
+    buffer names = {};
     if (task->input_count > 1)
         return false;
     saved_list(task->saved, "map-", &names);
@@ -96,10 +96,10 @@ static bool is_orphaned(const rf_task *task)
 bool input_state_resume(rf_task *task, rf_input *source)
 {
     const saved_name name = saved_prefix("input", source->number);
-    buffer head = {0};
+    buffer head = {};
     source->generation = unique_number();
     source->ends = xcalloc(source->files.count, sizeof *source->ends);
-    const saved_status status = saved_read(task->saved, name.text, &head, NULL, 0);
+    const saved_status status = saved_read(task->saved, name.text, &head, nullptr, 0);
     if (status == SAVED_READ)
         resume_from(task, source, &head);
     else if (status == SAVED_DAMAGED || (status == SAVED_MISSING && is_orphaned(task)))
@@ -115,7 +115,7 @@ bool input_state_resume(rf_task *task, rf_input *source)
 
 bool input_state_save(rf_task *task, rf_input *source)
 {
-    buffer head = {0};
+    buffer head = {};
     buffer_put_u64(&head, source->generation);
     buffer_put_u64(&head, source->exact);
     buffer_put_sized(&head, source->lasting.data, source->lasting.size);
@@ -131,7 +131,7 @@ bool input_state_save(rf_task *task, rf_input *source)
     digest_bytes(&digest, head.data, head.size);
     const bool saved =
         digest == source->saved_digest ||
-        saved_write(task->saved, saved_prefix("input", source->number).text, &head, NULL, 0);
+        saved_write(task->saved, saved_prefix("input", source->number).text, &head, nullptr, 0);
     source->saved_digest = digest;
     buffer_free(&head);
     return saved;

@@ -6,7 +6,7 @@
 
 static void digest_file(uint64_t *digest, const char *path)
 {
-    struct stat status = {0};
+    struct stat status = {};
     stat(path, &status);
     digest_number(digest, (uint64_t)status.st_size);
     digest_number(digest, (uint64_t)status.st_mtim.tv_sec);
@@ -39,12 +39,12 @@ static void digest_reading(uint64_t *digest, const read_options *reading)
 uint64_t job_digest(const run_config *config)
 {
     const char *const revision = config->plugin->job->revision;
-    uint64_t digest = revision != NULL ? 0 : config->plugin->fingerprint;
+    uint64_t digest = revision != nullptr ? 0 : config->plugin->fingerprint;
     digest_string(&digest, revision);
     const rf_option *const options = config->plugin->job->options;
-    for (size_t i = 0; options != NULL && options[i].name != NULL; i++) {
+    for (size_t i = 0; options != nullptr && options[i].name != nullptr; i++) {
         digest_string(&digest, config->job_options[i]);
-        if (options[i].type == RF_OPTION_FILE && config->job_options[i] != NULL)
+        if (options[i].type == RF_OPTION_FILE && config->job_options[i] != nullptr)
             digest_file(&digest, config->job_options[i]);
     }
     digest_reading(&digest, &config->reading);

@@ -42,7 +42,7 @@ static void hold_file(rf_task *task, journal *steps, const saved_name *file)
     if (strcmp(steps->held_file.text, file->text) == 0)
         return;
     steps->held_file = *file;
-    const saved_status status = saved_read(task->saved, file->text, &steps->held, NULL, 0);
+    const saved_status status = saved_read(task->saved, file->text, &steps->held, nullptr, 0);
     if (status != SAVED_READ)
         steps->held.size = 0;
     if (status == SAVED_DAMAGED) {
@@ -55,7 +55,7 @@ journal *journal_open(rf_task *task)
 {
     journal *const steps = xcalloc(1, sizeof *steps);
     steps->save_began = steps->save_ended = clock_seconds();
-    buffer names = {0};
+    buffer names = {};
     if (comm_rank() == 0)
         saved_list(task->saved, JOURNAL_FILES, &names);
     for (size_t at = 0; at < names.size; at += sizeof(saved_name)) {
@@ -73,17 +73,17 @@ journal *journal_open(rf_task *task)
 
 void journal_drop_waiting(journal *steps)
 {
-    for (size_t i = 0; steps != NULL && i < steps->waiting_count; i++) {
+    for (size_t i = 0; steps != nullptr && i < steps->waiting_count; i++) {
         free((void *)steps->waiting[i].tables);
         counters_free(&steps->waiting[i].totals);
     }
-    if (steps != NULL)
+    if (steps != nullptr)
         steps->waiting_count = 0;
 }
 
 void journal_close(journal *steps)
 {
-    if (steps == NULL)
+    if (steps == nullptr)
         return;
     journal_drop_waiting(steps);
     free(steps->waiting);
@@ -110,11 +110,11 @@ static saved_name share_name(uint64_t table, uint64_t rank)
 static bool load_shares(rf_task *task, rf_data *data, uint64_t table, uint64_t old_ranks)
 {
     bool whole = true;
-    buffer head = {0};
+    buffer head = {};
     for (uint64_t old = 0; old < old_ranks && whole; old++) {
         if (old * (uint64_t)comm_size() / old_ranks != (uint64_t)comm_rank())
             continue;
-        run_set set = {0};
+        run_set set = {};
         whole = saved_read(task->saved, share_name(table, old).text, &head, &set, 1) == SAVED_READ;
         run_cursor cursor = {.records = set.runs, .consume = true};
         for (record item; whole && set.count > 0 && run_next(&cursor, &item);)
@@ -143,7 +143,7 @@ static bool recall_table(rf_task *task, rf_data *data, unpacker *description, un
         return false;
     data_count_rows(data);
     if (place == ROWS_IN_FILES && old_ranks != (uint64_t)comm_size() && !data->keyed) {
-        share even = {0};
+        share even = {};
         data_spread(task, &data, 1, &even);
         share_free(&data->rows);
         data->rows = even;
@@ -176,10 +176,10 @@ static void find_step(rf_task *task, uint64_t step, buffer *description, unpacke
 bool journal_recall(rf_task *task, uint64_t step, rf_data *const *tables, size_t count,
                     counters *totals)
 {
-    if (task->journal == NULL)
+    if (task->journal == nullptr)
         return false;
-    buffer description = {0};
-    unpacker rows = {0};
+    buffer description = {};
+    unpacker rows = {};
     find_step(task, step, &description, &rows);
     comm_broadcast(&description, 0);
     const bool found = description.size > 0;
@@ -187,7 +187,7 @@ bool journal_recall(rf_task *task, uint64_t step, rf_data *const *tables, size_t
     unpacker from = unpack(&description);
     for (size_t i = 0; i < count && found && whole; i++)
         whole = recall_table(task, tables[i], &from, &rows);
-    if (found && whole && totals != NULL)
+    if (found && whole && totals != nullptr)
         counters_unpack(totals, &from);
     buffer_free(&description);
     task_agree(task);
@@ -208,7 +208,7 @@ static void save_table(rf_task *task, rf_data *data, uint64_t table, buffer *des
     if (place == ROWS_IN_JOURNAL)
         buffer_put_sized(rows, data->packed.data, data->packed.size);
     else if (place == ROWS_IN_FILES && !failed())
-        saved_write(task->saved, share_name(table, (uint64_t)comm_rank()).text, &(buffer){0},
+        saved_write(task->saved, share_name(table, (uint64_t)comm_rank()).text, &(buffer){},
                     &(run_list){&data->rows.batches, 1}, 1);
     buffer_free(&data->packed);
     data->awaits_journal = false;
@@ -220,8 +220,8 @@ static void save_table(rf_task *task, rf_data *data, uint64_t table, buffer *des
 /* `table` names each file of rows, and differs from that of any other save. */
 static void save_step(rf_task *task, const waiting_step *step, uint64_t *table, buffer *head)
 {
-    buffer description = {0};
-    buffer rows = {0};
+    buffer description = {};
+    buffer rows = {};
     for (size_t i = 0; i < step->count; i++)
         save_table(task, step->tables[i], ++*table, &description, &rows);
     counters_pack(&step->totals, &description);
@@ -239,12 +239,12 @@ static void save_waiting(rf_task *task)
         return;
     log_phase(task->log, PHASE_SAVE);
     steps->save_began = clock_seconds();
-    buffer head = {0};
+    buffer head = {};
     uint64_t table = comm_max(comm_rank() == 0 ? unique_number() : 0);
     for (size_t i = 0; i < steps->waiting_count; i++)
         save_step(task, &steps->waiting[i], &table, &head);
     if (comm_agree() && comm_rank() == 0 &&
-        saved_write(task->saved, saved_unique_name("journal", 0).text, &head, NULL, 0))
+        saved_write(task->saved, saved_unique_name("journal", 0).text, &head, nullptr, 0))
         for (size_t i = 0; i < steps->waiting_count; i++)
             if (steps->waiting[i].map_state != 0)
                 saved_remove(task->saved, saved_prefix("map", steps->waiting[i].map_state).text);
@@ -276,16 +276,16 @@ void journal_record(rf_task *task, uint64_t step, rf_data *const *tables, size_t
                     const counters *totals, uint64_t map_state)
 {
     journal *const steps = task->journal;
-    if (steps == NULL)
+    if (steps == nullptr)
         return;
     waiting_step *const added = ARRAY_PUSH(steps->waiting, steps->waiting_count);
     *added =
-        (waiting_step){step, map_state, (rf_data **)xcalloc(count, sizeof(rf_data *)), count, {0}};
+        (waiting_step){step, map_state, (rf_data **)xcalloc(count, sizeof(rf_data *)), count, {}};
     for (size_t i = 0; i < count; i++) {
         added->tables[i] = tables[i];
         tables[i]->awaits_journal = true;
     }
-    if (totals != NULL)
+    if (totals != nullptr)
         counters_add_all(&added->totals, totals);
 
     enum { GO_ON, SAVE, STOP };

@@ -28,9 +28,9 @@ void journal_record(rf_task *task, uint64_t step, rf_data *const *tables, size_t
                     const counters *totals, uint64_t map_state);
 
 /* Saves what is waiting, and fails with STATUS_STOPPED. */
-_Noreturn void journal_stop(rf_task *task);
+[[noreturn]] void journal_stop(rf_task *task);
 
 /* For when the driver needs rows that were not saved, or that are damaged. */
-_Noreturn void journal_forget_and_restart(rf_task *task);
+[[noreturn]] void journal_forget_and_restart(rf_task *task);
 
 #endif

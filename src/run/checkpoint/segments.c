@@ -21,13 +21,13 @@ static bool is_replaced(const buffer *replaced, const char *name)
 static saved_status list_current(const segments *saved, buffer *current)
 {
     const checkpoint *const folder = saved->task->saved;
-    buffer names = {0};
-    buffer head = {0};
-    buffer replaced = {0};
+    buffer names = {};
+    buffer head = {};
+    buffer replaced = {};
     saved_status status = SAVED_READ;
     saved_list(folder, saved_prefix("map", saved->state).text, &names);
     for (size_t at = 0; at < names.size && status == SAVED_READ; at += sizeof(saved_name)) {
-        status = saved_read(folder, names.data + at, &head, NULL, 0);
+        status = saved_read(folder, names.data + at, &head, nullptr, 0);
         unpacker from = unpack(&head);
         const rf_text older = take_sized(&from);
         buffer_put(&replaced, older.data, status == SAVED_READ ? older.size : 0);
@@ -46,14 +46,14 @@ static saved_status list_current(const segments *saved, buffer *current)
 
 /*
  * In an incremental run, new files shift the numbers of those after them. Reads the segment's own
- * numbers and paths, and gives the new number of each old one; NULL if none has changed.
+ * numbers and paths, and gives the new number of each old one; nullptr if none has changed.
  */
 static uint32_t *read_renumbering(const file_list *files, unpacker *from)
 {
-    uint32_t *numbers = xcalloc(files != NULL ? files->count + 1 : 1, sizeof *numbers);
+    uint32_t *numbers = xcalloc(files != nullptr ? files->count + 1 : 1, sizeof *numbers);
     bool changed = false;
     uint32_t now = 0;
-    for (uint64_t left = take_u64(from); left > 0 && files != NULL; left--) {
+    for (uint64_t left = take_u64(from); left > 0 && files != nullptr; left--) {
         const uint64_t number = take_u64(from);
         const uint32_t old = (uint32_t)MIN(number, files->count);
         const char *const path = take_string(from);
@@ -65,13 +65,13 @@ static uint32_t *read_renumbering(const file_list *files, unpacker *from)
     if (changed)
         return numbers;
     free(numbers);
-    return NULL;
+    return nullptr;
 }
 
 static void renumber_run(run *records, const uint32_t *numbers)
 {
-    run renumbered = {0};
-    buffer key = {0};
+    run renumbered = {};
+    buffer key = {};
     run_cursor cursor = {.records = records, .consume = true};
     for (record item; run_next(&cursor, &item);) {
         memcpy(buffer_resize(&key, item.key.size), item.key.data, item.key.size);
@@ -100,17 +100,17 @@ static saved_status take_over(segments *saved, const buffer *head, run_set *sets
     buffer_put(&saved->findings, findings.data, findings.size);
     saved->uses_positions |= uses_positions;
 
-    for (size_t i = first_span; numbers != NULL && i < saved->done.count; i++)
+    for (size_t i = first_span; numbers != nullptr && i < saved->done.count; i++)
         saved->done.spans[i].file = numbers[saved->done.spans[i].file];
     for (size_t i = 0; i < into->count * RUN_KINDS; i++) {
         collector *const rows = &into->tables[i / RUN_KINDS].rows;
         for (size_t j = 0; j < sets[i].count; j++) {
-            if (numbers != NULL && table_has_positions(rows->plan))
+            if (numbers != nullptr && table_has_positions(rows->plan))
                 renumber_run(&sets[i].runs[j], numbers);
             run_set_add(&rows->runs[i % RUN_KINDS], &sets[i].runs[j]);
         }
     }
-    const bool stale = numbers != NULL && uses_positions;
+    const bool stale = numbers != nullptr && uses_positions;
     free(numbers);
     return stale ? SAVED_MISSING : SAVED_READ;
 }
@@ -119,7 +119,7 @@ static saved_status load_one(segments *saved, const char *name, outlets *into)
 {
     const size_t count = into->count * RUN_KINDS;
     run_set *const sets = xcalloc(count, sizeof *sets);
-    buffer head = {0};
+    buffer head = {};
     saved_status status = saved_read(saved->task->saved, name, &head, sets, count);
     if (status == SAVED_READ)
         status = take_over(saved, &head, sets, into);
@@ -153,9 +153,9 @@ static void forget_loaded(segments *saved, outlets *into)
 
 bool segments_load(segments *saved, outlets *into, ledger *all)
 {
-    if (saved->task == NULL)
+    if (saved->task == nullptr)
         return true;
-    buffer names = {0};
+    buffer names = {};
     saved_status status = comm_rank() == 0 ? list_current(saved, &names) : SAVED_READ;
     comm_broadcast(&names, 0);
     const size_t step = (size_t)comm_size() * sizeof(saved_name);
@@ -163,7 +163,7 @@ bool segments_load(segments *saved, outlets *into, ledger *all)
          at < names.size && status == SAVED_READ; at += step)
         status = load_one(saved, names.data + at, into);
 
-    buffer mine = {0};
+    buffer mine = {};
     names.size = 0;
     ledger_pack(&saved->done, &mine);
     comm_allgather(&mine, &names);
@@ -202,15 +202,15 @@ void segments_free(segments *saved)
 
 bool segments_due(const segments *saved)
 {
-    return saved->task != NULL &&
+    return saved->task != nullptr &&
            checkpoint_due(saved->task->saved, saved->save_began, saved->save_ended);
 }
 
 static void put_files(buffer *head, const file_list *files, const ledger *sorted)
 {
-    buffer named = {0};
+    buffer named = {};
     uint64_t count = 0;
-    for (size_t i = 0; files != NULL && i < sorted->count; i++) {
+    for (size_t i = 0; files != nullptr && i < sorted->count; i++) {
         const uint32_t file = sorted->spans[i].file;
         if (i > 0 && sorted->spans[i - 1].file == file)
             continue;
@@ -233,9 +233,9 @@ static void put_head(buffer *head, const segments *saved, ledger *done, const co
     buffer_put_sized(head, done->spans, done->count * sizeof(span));
     counters_pack(counted, head);
 
-    buffer findings = {0};
+    buffer findings = {};
     buffer_put(&findings, saved->findings.data, replacing ? saved->findings.size : 0);
-    if (saved->rows != NULL)
+    if (saved->rows != nullptr)
         reader_findings(saved->rows, &findings);
     buffer_put_sized(head, findings.data, findings.size);
     buffer_free(&findings);
@@ -269,7 +269,7 @@ static run_list *unsaved_runs(const segments *saved, outlets *from, bool replaci
 
 bool segments_save(segments *saved, outlets *from)
 {
-    if (saved->task == NULL || from->done.count == 0)
+    if (saved->task == nullptr || from->done.count == 0)
         return true;
     saved->save_began = clock_seconds();
     const bool replacing = should_replace(saved, from);
@@ -277,7 +277,7 @@ bool segments_save(segments *saved, outlets *from)
         ledger_add(&saved->done, from->done.spans[i]);
     counters_add_all(&saved->counted, &from->counted);
 
-    buffer head = {0};
+    buffer head = {};
     const saved_name name = saved_unique_name("map", saved->state);
     run_list *const lists = unsaved_runs(saved, from, replacing);
     put_head(&head, saved, replacing ? &saved->done : &from->done,

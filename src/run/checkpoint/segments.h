@@ -14,7 +14,7 @@
 typedef struct {
     rf_task *task;
     uint64_t state;         /* a digest of all that the stage's map output depends on */
-    const file_list *files; /* NULL for kept data */
+    const file_list *files; /* nullptr for kept data */
     const reader *rows;     /* whose findings are saved too */
     bool uses_positions;    /* the job has emitted what rf_position gave it */
 
