@@ -214,12 +214,13 @@ bool try_evaluation(context *sql, void (*work)(context *sql, void *state), void 
     const evaluation_mark start = mark_evaluation(sql);
     jmp_buf on_failure;
     volatile bool finished = false;
-    sql->evaluator->on_failure = &on_failure;
+    struct evaluator *const evaluating = sql->evaluator;
+    evaluating->on_failure = &on_failure;
     if (setjmp(on_failure) == 0) {
         work(sql, state);
         finished = true;
     }
-    sql->evaluator->on_failure = nullptr;
+    evaluating->on_failure = nullptr;
     rewind_evaluation(sql, start);
     return finished;
 }

@@ -69,9 +69,10 @@ static void keep_outer_matches(const frame *rows, const step *join, matches *pai
         truths = evaluate(join_rows(rows, join, real), join->condition);
     }
     size_t kept = 0;
-    for (size_t i = 0; i < pairs->count; i++) {
+    for (size_t i = 0, tested = 0; i < pairs->count; i++) {
         const bool is_end = pairs->right[i] == RF_NO_ROW;
-        const bool keep = is_end ? !*matched : truths == nullptr || *truths++ == 1;
+        const bool keep = is_end ? !*matched : truths == nullptr || truths[tested] == 1;
+        tested += !is_end;
         *matched = !is_end && (*matched || keep);
         pairs->left[kept] = pairs->left[i];
         pairs->right[kept] = pairs->right[i];

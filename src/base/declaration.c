@@ -91,7 +91,7 @@ static const char *take_quoted_name(declaration *list)
     char *const name = arena_bytes(list->pool, (size_t)(end - start) + 1);
     char *out = name;
     for (const char *at = start; at < end; at += *at == '"' ? 2 : 1)
-        *out++ = *at;
+        *out++ = *at; /* NOLINT(clang-analyzer-security.ArrayBound): before the closing quote */
     *out = '\0';
     list->next = end + 1;
     return name;

@@ -80,12 +80,12 @@ static void skip_earlier_steps(void)
 /* mpirun is the default inside Slurm too: it always matches the library, and srun may not. */
 static bool add_launcher(string_list *command, int32_t ranks)
 {
-    const char *wanted = getenv("RANKFOLD_LAUNCHER");
     char *const mpirun = library_program("mpirun");
     const bool in_slurm = allocation_tasks() > 0;
     /* Or a step would wait for ever for the CPUs that an interactive shell's step holds. */
     if (in_slurm)
         setenv("SLURM_OVERLAP", "1", 0);
+    const char *wanted = getenv("RANKFOLD_LAUNCHER");
     if (wanted == nullptr || *wanted == '\0')
         wanted = mpirun == nullptr && in_slurm ? "srun" : "mpirun";
 

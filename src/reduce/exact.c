@@ -26,6 +26,7 @@ static void trim(wide *number)
 
 void wide_from_limbs(wide *number, const uint64_t *limbs, size_t count, int32_t low)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no number is wider than WIDE_LIMBS */
     number->negative = (int64_t)limbs[count - 1] < 0;
     number->low = low;
     number->size = (int32_t)count;

@@ -278,7 +278,7 @@ saved_status saved_read(const checkpoint *saved, const char *name, buffer *head,
 {
     char *const whole = xasprintf("%s%s", saved->ours, name);
     const int file = openat(saved->folder, whole, O_RDONLY | O_CLOEXEC);
-    saved_status status = errno == ENOENT ? SAVED_MISSING : SAVED_FAILED;
+    saved_status status = file < 0 && errno == ENOENT ? SAVED_MISSING : SAVED_FAILED;
     if (file >= 0) {
         status = checked_file_read(file, head, sets, count);
         close(file);
