@@ -6,13 +6,11 @@
 
 #define MICROSECONDS_A_SECOND INT64_C(1000000)
 
-enum {
-    EPOCH_YEAR = 1970,
-    MAX_YEAR = 9999,
-    DAYS_IN_400_YEARS = 146097,
-    MAX_DAYS = 25 * DAYS_IN_400_YEARS,
-    FORMAT_GROWTH = 8 /* more than "%B" grows by, to "September" */
-};
+constexpr int EPOCH_YEAR = 1970;
+constexpr int MAX_YEAR = 9999;
+constexpr int DAYS_IN_400_YEARS = 146097;
+constexpr int MAX_DAYS = 25 * DAYS_IN_400_YEARS;
+constexpr int FORMAT_GROWTH = 8; /* more than "%B" grows by, to "September" */
 
 typedef enum {
     YEAR,

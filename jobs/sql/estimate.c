@@ -6,7 +6,9 @@
 #define UNKNOWN_SELECTIVITY (1.0 / 3)
 #define BROADCAST_SHARE 0.125 /* of the memory budget */
 
-enum { TEXT_BYTES = 40, INDEX_BYTES = 32, BISECTIONS = 50 };
+constexpr int TEXT_BYTES = 40;
+constexpr int INDEX_BYTES = 32;
+constexpr int BISECTIONS = 50;
 
 /* An expression over a sample of the files that it reads. */
 typedef struct {

@@ -8,7 +8,7 @@
 /* Each table in a stage takes a share of the memory. */
 enum { MAX_SHARING = 32 };
 
-enum { MIB = 1 << 20 };
+constexpr int MIB = 1 << 20;
 
 static bool is_unfinished(const table *input)
 {

@@ -8,7 +8,7 @@
 #define SPACES " \t\r\n"
 #define WORD_ENDS SPACES ",()[]\""
 
-enum { LONGEST_VECTOR = 1 << 24 };
+constexpr int LONGEST_VECTOR = 1 << 24;
 
 declaration declaration_start(const char *member, const char *text, arena *pool)
 {

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 20, LONGEST_STAGE_NAME = 20 }; /* a line fits 80 columns */
+constexpr int BAR_WIDTH = 20;
+constexpr int LONGEST_STAGE_NAME = 20; /* a line fits 80 columns */
 #define TERMINAL_DELAY 1.0
 #define TERMINAL_INTERVAL 0.2
 #define LOG_DELAY 10.0

@@ -1,7 +1,9 @@
 /* The objective of a model, by iteration. */
 #include "cli/report/sections.h"
 
-enum { HEIGHT = 220, UNITS = 1000, MOST_POINTS = 1000 };
+constexpr int HEIGHT = 220;
+constexpr int UNITS = 1000;
+constexpr int MOST_POINTS = 1000;
 
 typedef struct {
     double low;

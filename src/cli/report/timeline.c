@@ -4,7 +4,11 @@
  */
 #include "cli/report/sections.h"
 
-enum { SLOTS = 500, MOST_LANES = 128, PLOT_HEIGHT = 512, TALLEST_LANE = 30, LABEL_HEIGHT = 16 };
+constexpr int SLOTS = 500;
+constexpr int MOST_LANES = 128;
+constexpr int PLOT_HEIGHT = 512;
+constexpr int TALLEST_LANE = 30;
+constexpr int LABEL_HEIGHT = 16;
 
 typedef double slot[PHASE_COUNT]; /* how much of it each phase takes */
 

@@ -7,14 +7,12 @@
 #include "comm/comm.h"
 #include "output/cells.h"
 
-enum {
-    LONGEST_NAME = 255,        /* that netCDF, and so xarray, can read */
-    LEAST_TEXT_WIDTH = 2,      /* xarray takes a width of 1 for an array of characters */
-    WIDEST_FIXED_TEXT = 65536, /* bytes */
-    VARIABLE_TEXT_COST = 40,   /* bytes a row, beside the text */
-    WIDEST_PASS = 1024         /* bytes a row: wider, and each write would be too short */
-};
-#define LARGEST_CHUNK (512 * KIB) /* readers cache 1 MiB of chunks */
+constexpr int LONGEST_NAME = 255;        /* that netCDF, and so xarray, can read */
+constexpr int LEAST_TEXT_WIDTH = 2;      /* xarray takes a width of 1 for an array of characters */
+constexpr int WIDEST_FIXED_TEXT = 65536; /* bytes */
+constexpr int VARIABLE_TEXT_COST = 40;   /* bytes a row, beside the text */
+constexpr int WIDEST_PASS = 1024;        /* bytes a row: wider, and each write would be too short */
+#define LARGEST_CHUNK (512 * KIB)        /* readers cache 1 MiB of chunks */
 
 /* What a column holds. Each is a maximum, over rows and then over ranks. */
 enum {
