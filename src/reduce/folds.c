@@ -1,4 +1,5 @@
 #define LANES (FOLD_LANES / 2)
+#define TARGET
 #include "reduce/folds_template.h"
 
 #ifdef TARGET_AVX2

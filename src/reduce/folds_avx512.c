@@ -2,6 +2,7 @@
 
 #ifdef TARGET_AVX512
 #define LANES FOLD_LANES
+#define TARGET TARGET_AVX512
 #include "reduce/folds_template.h"
 
 TARGET_AVX512 void survey_with_avx512(surveyed_reals *into, const double *values, size_t count)

@@ -1,12 +1,13 @@
-/* The loops of folds.h, for vectors of LANES reals, which the including file defines. */
+/* The loops of folds.h. The including file defines LANES, the reals in a vector, and a TARGET that
+ * has such vectors: without one, GCC compares them a lane at a time, even once inlined. */
 #include "reduce/folds.h"
 
 /* Between these, no product or part of one overflows or loses a bit to underflow. */
 #define LARGEST 0x1p400
 #define SMALLEST 0x1p-400
 
-/* Values under 2^(e+1) round to multiples of 2^(e-41), so BATCH_ROWS of them add up within 53 bits.
- */
+/* Values under 2^(e+1) round to multiples of 2^(e-41), so BATCH_ROWS of them add up within
+ * 53 bits. */
 #define HEADROOM 0x1p11
 /* The most that rounding changes a value, relative to its power of two. */
 #define ROUNDING 0x1p-53
@@ -22,7 +23,7 @@ typedef int64_t masks __attribute__((vector_size(sizeof(reals))));
 #define AT(values, i) (*(reals *)((values) + (i)))
 #define MAGNITUDE(x) ((reals)((masks)(x) & INT64_MAX))
 
-ALWAYS_INLINE int64_t either(const masks *bits)
+TARGET ALWAYS_INLINE int64_t either(const masks *bits)
 {
     int64_t all = 0;
     for (size_t i = 0; i < LANES; i++)
@@ -30,12 +31,12 @@ ALWAYS_INLINE int64_t either(const masks *bits)
     return all;
 }
 
-ALWAYS_INLINE bool any_nonzero(const masks *bits)
+TARGET ALWAYS_INLINE bool any_nonzero(const masks *bits)
 {
     return (either(bits) & INT64_MAX) != 0;
 }
 
-ALWAYS_INLINE void survey(surveyed_reals *into, const double *restrict values, size_t count)
+TARGET ALWAYS_INLINE void survey(surveyed_reals *into, const double *restrict values, size_t count)
 {
     double least[FOLD_LANES], greatest[FOLD_LANES];
     for (size_t i = 0; i < FOLD_LANES; i++)
@@ -70,7 +71,7 @@ ALWAYS_INLINE void survey(surveyed_reals *into, const double *restrict values, s
 }
 
 /* The greatest power of two among the values; 0 if all are 0, and NaN if one is too extreme. */
-ALWAYS_INLINE double bound_of(const surveyed_reals *found)
+TARGET ALWAYS_INLINE double bound_of(const surveyed_reals *found)
 {
     const reals magnitude = {found->present > 0 ? MAX(found->greatest, -found->least) : 0};
     const double power = ((reals)((masks)magnitude & EXPONENT_BITS))[0];
@@ -78,8 +79,8 @@ ALWAYS_INLINE double bound_of(const surveyed_reals *found)
 }
 
 /* The values are under twice `power`. What each fold leaves goes to `rests`, which they may be. */
-ALWAYS_INLINE void fold(folds *work, const double *values, double *rests, size_t count,
-                        double power)
+TARGET ALWAYS_INLINE void fold(folds *work, const double *values, double *rests, size_t count,
+                               double power)
 {
     for (; power > 0; values = rests) {
         const double constant = 1.5 * HEADROOM * power;
@@ -102,9 +103,9 @@ ALWAYS_INLINE void fold(folds *work, const double *values, double *rests, size_t
     }
 }
 
-/* What rounding took from x * y. Without a fused multiply-add, halves of x and y give it (Dekker).
- */
-ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, bool fused)
+/* What rounding took from x * y. Without a fused multiply-add, halves of x and y give
+ * it (Dekker). */
+TARGET ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, bool fused)
 {
     const reals x = *a, y = *b, product = x * y;
     reals found = {};
@@ -120,8 +121,8 @@ ALWAYS_INLINE void product_error(reals *error, const reals *a, const reals *b, b
     *error = found;
 }
 
-ALWAYS_INLINE void fold_products(folds *work, const double *a, const double *b, size_t count,
-                                 double power, bool fused)
+TARGET ALWAYS_INLINE void fold_products(folds *work, const double *a, const double *b, size_t count,
+                                        double power, bool fused)
 {
     masks errors = {};
 #pragma GCC unroll 2
@@ -138,8 +139,8 @@ ALWAYS_INLINE void fold_products(folds *work, const double *a, const double *b, 
     fold(work, work->low, work->low, count, any_nonzero(&errors) ? power * ROUNDING : 0);
 }
 
-ALWAYS_INLINE bool fold_any(folds *work, const surveyed_reals *a, const surveyed_reals *b,
-                            bool fused)
+TARGET ALWAYS_INLINE bool fold_any(folds *work, const surveyed_reals *a, const surveyed_reals *b,
+                                   bool fused)
 {
     work->count = 0;
     const double power = b != nullptr ? 2 * bound_of(a) * bound_of(b) : bound_of(a);
