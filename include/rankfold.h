@@ -25,13 +25,17 @@
 #ifndef RANKFOLD_H
 #define RANKFOLD_H
 
+#if __STDC_VERSION__ < 202311L
+#error "rankfold.h needs C23: set CC to the full path of GCC 16, clang 22 or later"
+#endif
+
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-/* Rises when this interface grows. A plugin built for a version that the program lacks is refused.
- */
+/* Rises when this interface grows. A plugin built for a version that the program lacks
+ * is refused. */
 #define RF_VERSION 1
 
 #define RF_API __attribute__((visibility("default")))
@@ -433,8 +437,8 @@ RF_API void rf_release(rf_task *task, rf_data *data);
 /* Makes a table part of the output, which is written when the driver returns. */
 RF_API void rf_publish(rf_task *task, const char *name, rf_data *data);
 
-/* Tells the user something, once. With `failed`, the output is still written but the status is 1.
- */
+/* Tells the user something, once. With `failed`, the output is still written but the status
+ * is 1. */
 RF_API void rf_note(rf_task *task, bool failed, const char *format, ...) RF_PRINTF(3);
 
 /* The least memory budget of any rank, in bytes, up to 1 GiB. */

@@ -52,8 +52,8 @@ KERNEL static void widen_ranges(const double *values, size_t rows, size_t stride
         }
 }
 
-/* Emits a range for each of some features, whose numbers are `indexes` or, for nullptr, 0 and up.
- */
+/* Emits a range for each of some features, whose numbers are `indexes` or, for nullptr, 0
+ * and up. */
 static void emit_ranges(rf_task *task, const uint32_t *indexes, const double *low,
                         const double *high, size_t count, size_t present)
 {

@@ -1,7 +1,7 @@
 #include "schema.h"
 
-/* Copies the next name of a list into `name`, and returns where it ends. nullptr for an open quote.
- */
+/* Copies the next name of a list into `name`, and returns where it ends. nullptr for an
+ * open quote. */
 static const char *take_name(const char *from, char *name)
 {
     size_t size = 0, kept = 0; /* blanks at the end are kept only inside quotes */

@@ -36,8 +36,8 @@ static rf_text as_text(rf_task *task, rf_value value)
     return (rf_text){printed, rf_print(value, printed)};
 }
 
-/* Of the next column that has values. Only those have rows, so `next_row` keeps each table's place.
- */
+/* Of the next column that has values. Only those have rows, so `next_row` keeps each
+ * table's place. */
 static value_range next_range(rf_task *task, const findings *found, size_t column, size_t *next_row)
 {
     const rf_type type = found->columns.fields[column].type;

@@ -4,8 +4,8 @@
 
 #include <rankfold.h>
 
-/* What values demand of a type, beyond their range. A column demands the most that any part does.
- */
+/* What values demand of a type, beyond their range. A column demands the most that any
+ * part does. */
 typedef struct {
     int64_t has_fraction; /* of a number, or of a day */
     int64_t needs_double;

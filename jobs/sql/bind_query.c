@@ -141,8 +141,8 @@ static place place_of(const selection *selected, size_t index)
     return index < selected->places.count ? selected->places.items[index] : 0;
 }
 
-/* Makes the selection one of groups. `rule` tells the user what a column that is not a key broke.
- */
+/* Makes the selection one of groups. `rule` tells the user what a column that is not a
+ * key broke. */
 static void group_rows(context *sql, selection *selected, leaf *group, expr_list keys,
                        const char *rule)
 {

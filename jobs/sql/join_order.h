@@ -37,8 +37,8 @@ typedef struct {
 
 join_order choose_join_order(context *sql, const join_problem *problem);
 
-/* If the predicate equates the input `added` with some of `joined`, its side for `added`. Else -1.
- */
+/* If the predicate equates the input `added` with some of `joined`, its side for `added`.
+ * Else -1. */
 int key_side(const predicate *test, leaf_set joined, size_t added);
 
 #endif

@@ -93,7 +93,7 @@ struct query {
     named_query_list with;
     select_clause *select;
     LIST(union_part) parts; /* if there is no `select`: a union, or one query in parentheses */
-    LIST(order_item) order; /* a nullptr value is ORDER BY ALL */
+    LIST(order_item) order; /* an item with no value is ORDER BY ALL */
     node *limit;
     node *offset;
 };

@@ -46,8 +46,8 @@ void buffer_put_string(buffer *bytes, const char *text);             /* for take
 void buffer_printf(buffer *bytes, const char *format, ...) RF_PRINTF(2);
 void buffer_vprintf(buffer *bytes, const char *format, va_list arguments);
 
-/* Text that is safe on a terminal: control characters and bytes that are not UTF-8 become escapes.
- */
+/* Text that is safe on a terminal: control characters and bytes that are not UTF-8
+ * become escapes. */
 void buffer_put_visible(buffer *bytes, rf_text text, bool keep_line_ends);
 
 /* The contents, with a NUL after them. */

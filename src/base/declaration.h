@@ -11,7 +11,7 @@ typedef struct {
     arena *pool;
 } declaration;
 
-/* nullptr text is an empty list. */
+/* nullptr stands for an empty list. */
 declaration declaration_start(const char *member, const char *text, arena *pool);
 
 /* The most items that the list can hold. */

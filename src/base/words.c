@@ -177,8 +177,8 @@ INLINE void fold_unicode(word_splitter *splitter, uint8_t *text, size_t size, ui
     }
 }
 
-/* Stores where words start and end, in turn, and returns the count. It has no branch on the data.
- */
+/* Stores where words start and end, in turn, and returns the count. It has no branch on
+ * the data. */
 INLINE size_t find_edges(word_splitter *splitter, const uint8_t *text, size_t size,
                          mask_function *nonzero_bytes)
 {

@@ -62,8 +62,8 @@ typedef struct {
     uint64_t skipped_lines;
     chunk part;
 
-    /* In the window: `lines` are whole and not yet taken. Those before `owned_end` are the chunk's.
-     */
+    /* In the window: `lines` are whole and not yet taken. Those before `owned_end` are
+     * the chunk's. */
     line_cursor lines;
     const char *owned_end;
 

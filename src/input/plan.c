@@ -113,8 +113,8 @@ bool fail_unknown_column(const input *source, const char *name)
     return false;
 }
 
-/* --type replaces what would be inferred. What a job declares stands, since its code relies on it.
- */
+/* --type replaces what would be inferred. What a job declares stands, since its code relies
+ * on it. */
 static void apply_override(const input *source, const plan_column *column, column_request *request)
 {
     const rf_type declared = request->type;

@@ -99,7 +99,7 @@ typedef struct {
     void *context;
 } cell_style;
 
-/* Rows [0, rows) of a slot. A cell with nullptr data is missing; any other is padded in front too.
+/* Rows [0, rows) of a slot. A cell with no data is missing; any other is padded in front too.
  * The sink may change the array, and if sink_slot_type is text or 0 may borrow it until the next
  * batch.
  */

@@ -67,8 +67,8 @@ static bool any_blank_row(const rf_batch *batch)
     return false;
 }
 
-/* Whether some row is nothing but missing text, which only a bare NA among quoted text can spell.
- */
+/* Whether some row is nothing but missing text, which only a bare NA among quoted text
+ * can spell. */
 static bool must_quote_text(const output_table *table, export_format format)
 {
     if (format != EXPORT_CSV && format != EXPORT_TSV)

@@ -22,5 +22,6 @@ LIBS = $(PACKAGE_LIBS) $(ICONV) -lcsv -lstdc++ -lm -ldl -pthread
 LIBRARIES_FOUND := $(BUILD)/obj/libraries-found
 
 $(LIBRARIES_FOUND):
-	@src/packaging/check-libraries '$(MPICC)' '$(CXX)' $(LIBRARY_INCLUDES) $(CPPFLAGS) $(CFLAGS)
+	@src/packaging/check-libraries '$(MPICC)' '$(CC)' '$(CXX)' $(LIBRARY_INCLUDES) $(CPPFLAGS) \
+	    $(CFLAGS)
 	@mkdir -p $(@D) && touch $@

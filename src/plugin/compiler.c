@@ -93,8 +93,9 @@ bool compilation_plan(compilation *plan, const char *source, char *const *extra)
         return false;
 
     char *const include = installed_include_folder();
+    /* C23 by its older name, so that an old compiler gets as far as the header's message. */
     strings_add_all(command,
-                    STRINGS("-std=gnu23", "-shared", "-fPIC", "-O3", "-g", "-ffp-contract=off",
+                    STRINGS("-std=gnu2x", "-shared", "-fPIC", "-O3", "-g", "-ffp-contract=off",
                             "-fvisibility=hidden", "-Wall", "-I", include));
     free(include);
     const char *const name = basename(source);

@@ -110,8 +110,8 @@ static void add_other_ranks(census *found)
     buffer_free(&all);
 }
 
-/* The place of the next value that is needed, from `next` on. Other tallies need all their parts.
- */
+/* The place of the next value that is needed, from `next` on. Other tallies need all
+ * their parts. */
 static uint64_t next_needed(const aggregate_plan *plan, const stretch *values, uint64_t next)
 {
     const uint32_t number =

@@ -185,8 +185,8 @@ static double sum_or_mean(const evaluator *finisher, const aggregate *wanted, si
     return infinite != 0 ? infinite : scaled_value(wide_ratio(&total, is_mean ? count : 1, 1));
 }
 
-/* n * sum(x * y) - sum(x) * sum(y), exactly, so that nothing cancels. False for an infinite term.
- */
+/* n * sum(x * y) - sum(x) * sum(y), exactly, so that nothing cancels. False for an
+ * infinite term. */
 static bool comoment(const evaluator *finisher, uint64_t count, size_t x, size_t y, size_t products,
                      wide *result)
 {

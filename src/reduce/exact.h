@@ -65,8 +65,8 @@ static inline void limbs_add(uint64_t *into, const uint64_t *other, size_t count
 /* Enough for a product of two sums of any doubles. */
 enum { WIDE_LIMBS = 80 };
 
-/* A number of any size, for finishing: its limbs times 2^(64 * low), with no zeros at either end.
- */
+/* A number of any size, for finishing: its limbs times 2^(64 * low), with no zeros at
+ * either end. */
 typedef struct {
     bool negative;
     int32_t low;

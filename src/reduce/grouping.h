@@ -55,8 +55,8 @@ typedef struct {
 /* False if it would not pay. A key may have several groups. */
 bool group_rows(grouping *work, const key_table *table, void *const *states, size_t rows);
 
-/* Copies a group's values from a column of ints, times or reals. From a mask, it may write 8 more.
- */
+/* Copies a group's values from a column of ints, times or reals. From a mask, it may write
+ * 8 more. */
 void gather_group(row_group group, const rf_column *column, int64_t *into);
 
 #endif

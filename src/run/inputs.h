@@ -38,8 +38,8 @@ bool inputs_remember(rf_task *task, rf_input *source, const buffer *findings);
 /* Leaves the driver if --type names a column that no input has. Collective. */
 void inputs_check_types(rf_task *task);
 
-/* Lists the files again. A list that cannot be made counts as a change, which the next run reports.
- */
+/* Lists the files again. A list that cannot be made counts as a change, which the next
+ * run reports. */
 bool inputs_have_changed(const run_config *config, const rf_input *source);
 
 /* About how many bytes there are to read, once decompressed. */

@@ -84,8 +84,8 @@ static bool pause_task(file_mapper *reading)
     return true;
 }
 
-/* Earlier chunks of a file that was split must end: only they can confirm the failed one's start.
- */
+/* Earlier chunks of a file that was split must end: only they can confirm the failed
+ * one's start. */
 static bool must_give_way(file_mapper *reading, uint64_t stop)
 {
     if (reading->number >= stop)

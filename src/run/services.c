@@ -240,8 +240,8 @@ void rf_note(rf_task *task, bool is_failure, const char *format, ...)
 
 uint64_t rf_memory(rf_task *task)
 {
-    /* Capped, so that a checkpoint outlives a change of the rank count and with it of the budget.
-     */
+    /* Capped, so that a checkpoint outlives a change of the rank count and with it of
+     * the budget. */
     const uint64_t memory = MIN(task->least_memory, GIB);
     digest_number(&task->driver.seen, memory);
     return memory;

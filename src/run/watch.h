@@ -3,8 +3,8 @@
 
 #include "run/task.h"
 
-/* Waits until the inputs of a finished run have changed. False if asked to stop first. Collective.
- */
+/* Waits until the inputs of a finished run have changed. False if asked to stop
+ * first. Collective. */
 bool watch_for_change(const rf_task *task);
 
 #endif

@@ -64,8 +64,8 @@ typedef struct {
 
 void run_make_room(run *to, size_t size);
 
-/* Adds a record, and returns where its key and then its value go. RF_PADDING more may be written.
- */
+/* Adds a record, and returns where its key and then its value go. RF_PADDING more may
+ * be written. */
 static inline char *run_add(run *to, size_t key_size, size_t value_size)
 {
     const record_header header = {(uint32_t)key_size, (uint32_t)value_size};

@@ -48,4 +48,7 @@ test_an_old_compiler_is_named() {
     local old='mpicc -U__clang_major__ -U__GNUC__ -D__GNUC__=15'
     make -s -C "$ROOT" BUILD="$PWD/build" MPICC="$old" 2>log && die "it built"
     grep "too old: '$old' must be GCC 16" log
+    rankfold new words
+    RANKFOLD_CFLAGS=-std=gnu17 rankfold build words.c 2>log && die "the plugin compiled"
+    grep 'rankfold.h needs C23: set CC' log
 }

@@ -1,5 +1,5 @@
-/* A weighted 2-D histogram of binary records: a row for each bin of x, a vector of the bins of y.
- */
+/* A weighted 2-D histogram of binary records: a row for each bin of x, a vector of the bins
+ * of y. */
 #include <rankfold.h>
 
 enum { BINS = 8, HEADER_BYTES = 16 };

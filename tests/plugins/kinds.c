@@ -1,5 +1,5 @@
-/* For each number of the input, a row with every kind of column. check_kinds.py knows the values.
- */
+/* For each number of the input, a row with every kind of column. check_kinds.py knows
+ * the values. */
 #include <rankfold.h>
 #include <stdio.h>
 

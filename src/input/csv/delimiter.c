@@ -1,5 +1,5 @@
-/* Telling a file's delimiter: the one under which most of its first records have one field count.
- */
+/* Telling a file's delimiter: the one under which most of its first records have one
+ * field count. */
 #include "input/csv/header.h"
 
 #include "input/cells/cells.h"

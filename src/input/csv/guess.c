@@ -63,8 +63,8 @@ size_t guess_record_start(rf_text text, size_t line, const csv_dialect *dialect,
     const size_t inside = oddness(rest, delimiter, true, final);
     const record_extent first = measure_record(rest, delimiter, final);
     const bool regular = first.state == RECORD_WHOLE && first.fields == dialect->shape.fields;
-    /* An inch mark that ends its field looks like a closing quote, so a regular row outweighs it.
-     */
+    /* An inch mark that ends its field looks like a closing quote, so a regular row
+     * outweighs it. */
     const bool suspect = !regular || has_line_breaks(&dialect->head);
     if (suspect && inside < outside)
         return line + end_of_open_record(rest, delimiter, final);

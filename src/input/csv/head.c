@@ -3,8 +3,8 @@
 #include "base/parse.h"
 #include "input/cells/cells.h"
 
-/* The most common field count, the larger on a tie. Unless most have one field, those are titles.
- */
+/* The most common field count, the larger on a tie. Unless most have one field, those
+ * are titles. */
 static void find_usual_fields(csv_head *head)
 {
     head->usual_fields = 1;

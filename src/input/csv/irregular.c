@@ -98,8 +98,8 @@ bool take_irregular_record(csv_reader *csv, rf_text line, size_t fields)
     return true;
 }
 
-/* Tab-separated files are often written with no quoting at all, and a cell may start with a quote.
- */
+/* Tab-separated files are often written with no quoting at all, and a cell may start with
+ * a quote. */
 static bool put_unquoted_line(csv_reader *csv, rf_text line)
 {
     csv_dialect *const dialect = &csv->records.dialect;

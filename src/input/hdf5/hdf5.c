@@ -1,5 +1,5 @@
-/* An HDF5 table's rows, a block at a time. A chunk's share of the bytes is its share of the rows.
- */
+/* An HDF5 table's rows, a block at a time. A chunk's share of the bytes is its share of
+ * the rows. */
 #include "base/error.h"
 #include "input/format.h"
 #include "input/hdf5/column.h"
@@ -348,8 +348,8 @@ static stored_rows block_of(const hdf5_reader *self, const hdf5_column *column)
     return (stored_rows){from->block.data, from->row_size, self->block_rows};
 }
 
-/* Blocks grow step by step, since the size of variable-length text is not known until it is read.
- */
+/* Blocks grow step by step, since the size of variable-length text is not known until it
+ * is read. */
 static void size_next_block(hdf5_reader *self)
 {
     const size_t row_size = self->row_size + self->strings.used / self->block_rows + 1;

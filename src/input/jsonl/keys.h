@@ -37,8 +37,8 @@ typedef struct {
     json_key **table;
     size_t capacity;
     size_t count;
-    /* Folded names: the selected columns, the objects that hold them, and the wanted keys' paths.
-     */
+    /* Folded names: the selected columns, the objects that hold them, and the wanted
+     * keys' paths. */
     name_index selected;
     name_index holders;
     name_index paths;

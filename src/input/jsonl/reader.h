@@ -1,5 +1,5 @@
-/* What the two layouts of a JSON file share: a record a line, and a document read from its start.
- */
+/* What the two layouts of a JSON file share: a record a line, and a document read from
+ * its start. */
 #ifndef INPUT_JSONL_READER_H
 #define INPUT_JSONL_READER_H
 

@@ -95,8 +95,8 @@ TARGET_AVX2 static inline uint64_t quotes_and_controls(const char *at)
     return bits_of(_mm256_or_si256(equal_to(load(at), '"'), at_most(load(at), 0x1f)));
 }
 
-/* From an opening quote to past the closing one; nullptr at a control character or the line's end.
- */
+/* From an opening quote to past the closing one; nullptr at a control character or the
+ * line's end. */
 TARGET_AVX2 static inline const char *past_string(const char *at)
 {
     for (;;) {

@@ -219,8 +219,8 @@ static void write_together(writer *out)
     open_file(out, LARGE_DATASET);
     out->transfer = H5Pcreate(H5P_DATASET_XFER);
     H5Pset_dxpl_mpio(out->transfer, H5FD_MPIO_COLLECTIVE);
-    /* A rank's slab is one long run of bytes already: shipping it to an aggregator gains nothing.
-     */
+    /* A rank's slab is one long run of bytes already: shipping it to an aggregator
+     * gains nothing. */
     H5Pset_dxpl_mpio_collective_opt(out->transfer, H5FD_MPIO_INDIVIDUAL_IO);
     write_passes(out, false);
     H5Pclose(out->transfer);

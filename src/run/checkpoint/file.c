@@ -12,8 +12,8 @@
 #define MAGIC "rankfold"
 #define PIECE_SIZE (256 * KIB)
 
-/* A file is sections, each of pieces that end with an empty one. A checksum covers all before it.
- */
+/* A file is sections, each of pieces that end with an empty one. A checksum covers all
+ * before it. */
 typedef struct {
     uint64_t size;
     uint64_t checksum;

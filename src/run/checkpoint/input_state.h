@@ -1,5 +1,5 @@
-/* What a checkpoint remembers of an input: its files, and what reading them has shown. Rank 0 only.
- */
+/* What a checkpoint remembers of an input: its files, and what reading them has shown. Rank
+ * 0 only. */
 #ifndef RUN_CHECKPOINT_INPUT_STATE_H
 #define RUN_CHECKPOINT_INPUT_STATE_H
 
