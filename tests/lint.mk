@@ -35,7 +35,10 @@ lint-layers:
 	        { echo "src/$$layer includes a layer above it"; exit 1; }; \
 	    above="$$above|$$layer"; done
 
+# At its default depth, the analyzer alone would take a third of CI's time.
+ANALYZER_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=30000
+
 $(TIDIED): tidy/%:
 	@report=$$(clang-tidy-22 --quiet $* -- -std=c23 -D_GNU_SOURCE -Iinclude $(INCLUDES) $(CPPFLAGS) \
-	    $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile)) 2>&1) || \
+	    $(ANALYZER_DEPTH) $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile)) 2>&1) || \
 	    { echo "$$report"; exit 1; }

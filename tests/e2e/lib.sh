@@ -55,3 +55,8 @@ same_result() {
     differences=$(h5diff -c "$1" "$2" "${3:-/result}") || die "$1 and $2 differ: $differences"
     [[ -z $differences ]] || die "$1 and $2 are not comparable: $differences"
 }
+
+# rounds N: how often to repeat something. The sanitizers are slow, and need each path only once.
+rounds() {
+    if [[ -n ${SANITIZED-} ]]; then echo $(($1 / 3)); else echo "$1"; fi
+}

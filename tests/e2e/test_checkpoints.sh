@@ -239,7 +239,7 @@ kills() {
     killable 2 "$phase" 0 || die "$(cat killed.log)"
     steps=$(wc -c <steps)
     ((steps >= 20)) || die "only $steps steps of $phase"
-    while ((count < 25)); do
+    while ((count < $(rounds 25))); do
         ((++tries < 50)) || die "only $count kills fell in $phase"
         rm out.h5
         # The steps vary a little from run to run, so one may end before its moment.

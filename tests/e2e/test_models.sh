@@ -128,7 +128,7 @@ centers = random.normal(scale=0.7, size=(10, 50))
 chosen = random.choice(10, size=6000, p=random.dirichlet([5] * 10))
 numpy.savetxt("in.csv", centers[chosen] + random.normal(size=(6000, 50)), "%.4f", ",")
 PYTHON
-    for seed in $(seq 12); do
+    for seed in $(seq "$(rounds 12)"); do
         rankfold run kmeans --k 10 --seed "$seed" --no-header in.csv -o model.h5 --overwrite --quiet
         rankfold run sql "SELECT round(min(objective) / 1000) FROM 'model.h5'" --table history \
             -o - --quiet | tail -n 1
