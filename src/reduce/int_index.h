@@ -5,9 +5,11 @@
 #include "reduce/key_table.h"
 
 typedef struct {
-    int64_t *keys; /* of each row, after a missing one that stands for an empty slot */
-    buffer slots;  /* each is a row, plus one */
-    size_t slot_mask;
+    buffer slots; /* each is a row, plus one */
+    size_t slot_count;
+    bool is_dense; /* the keys are close together, as ids often are, and each has its own slot */
+    int64_t least;
+    buffer keys; /* unless dense: of each row, after a missing one that stands for an empty slot */
 } int_index;
 
 static inline bool is_one_int(const rf_batch *rows, size_t key_count)
@@ -22,13 +24,14 @@ static inline uint64_t int_hash(int64_t key)
     return key_hash((rf_text){(const char *)words, sizeof words});
 }
 
-/* Copies the keys, but indexes no row yet. */
+/* Makes room for these keys, but indexes no row yet. */
 void int_index_init(int_index *index, const int64_t *keys, size_t rows);
 void int_index_free(int_index *index);
 
 /* Makes each of up to BATCH_ROWS rows the first for its key, from the last back, and tells which
  * was first until then, or RF_NO_ROW. Rows with a missing key are left out. */
-void int_index_push(int_index *index, size_t first, size_t count, uint32_t *displaced);
+void int_index_push(int_index *index, const int64_t *keys, size_t first, size_t count,
+                    uint32_t *displaced);
 
 /* The first row of each of up to BATCH_ROWS keys, or RF_NO_ROW. */
 void int_index_find(const int_index *index, const int64_t *keys, size_t count, uint32_t *rows);

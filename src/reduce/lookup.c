@@ -86,8 +86,8 @@ static void index_rows(rf_lookup *lookup, const rf_batch *rows)
     for (size_t batches = (rows->rows + BATCH_ROWS - 1) / BATCH_ROWS; batches-- > 0;) {
         const size_t first = batches * BATCH_ROWS, count = MIN(BATCH_ROWS, rows->rows - first);
         uint32_t *const next = lookup->next;
-        if (lookup->ints.keys != nullptr)
-            int_index_push(&lookup->ints, first, count, next);
+        if (lookup->ints.slot_count > 0)
+            int_index_push(&lookup->ints, rows->columns[0].values, first, count, next);
         else
             push_encoded(lookup, rows, first, next);
         link_rows(lookup, next, first, count, rows->rows);
@@ -133,7 +133,7 @@ bool lookup_find(rf_lookup *lookup, const rf_batch *keys, uint32_t *rows)
             return fail("key column %zu of a lookup or join must be %s", i,
                         type_name(lookup->padded.columns[i].type));
     for (size_t first = 0; first < keys->rows; first += BATCH_ROWS) {
-        if (lookup->ints.keys != nullptr)
+        if (lookup->ints.slot_count > 0)
             int_index_find(&lookup->ints, (const int64_t *)keys->columns[0].values + first,
                            MIN(BATCH_ROWS, keys->rows - first), rows + first);
         else

@@ -56,7 +56,7 @@ START_TEST(a_key_finds_each_of_its_rows_in_order)
     uint64_t seed = 1;
     for (size_t round = 0; round < 200; round++) {
         const uint64_t range = UINT64_C(1) << round % 20;
-        const int64_t stride = INT64_C(1) << random_below(&seed, 40);
+        const int64_t stride = round % 3 == 0 ? 1 : INT64_C(1) << random_below(&seed, 40);
         make_keys(&indexed, &seed, range, stride);
         make_keys(&sought, &seed, range, stride);
         check_lookup(&indexed, &sought, RF_INT);
@@ -65,4 +65,18 @@ START_TEST(a_key_finds_each_of_its_rows_in_order)
 }
 END_TEST
 
-UNIT_MAIN("lookups", a_key_finds_each_of_its_rows_in_order)
+START_TEST(keys_at_the_ends_of_the_range_do_not_wrap)
+{
+    static const keys sought = {
+        5, {INT64_MAX, RF_MISSING_INT, INT64_MIN + 1, INT64_MAX - 1, 0}, {}};
+    static const keys cases[] = {{3, {INT64_MAX - 1, RF_MISSING_INT, INT64_MAX}, {}},
+                                 {2, {INT64_MIN + 1, RF_MISSING_INT}, {}},
+                                 {2, {INT64_MIN + 1, INT64_MAX}, {}},
+                                 {1, {RF_MISSING_INT}, {}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        check_lookup(&cases[i], &sought, RF_INT);
+}
+END_TEST
+
+UNIT_MAIN("lookups", a_key_finds_each_of_its_rows_in_order,
+          keys_at_the_ends_of_the_range_do_not_wrap)
