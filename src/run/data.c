@@ -9,6 +9,8 @@
 #include "store/budget.h"
 #include "store/key.h"
 
+#define CACHED_TABLE (512 * KIB)
+
 rf_data *data_create(rf_task *task, rf_schema schema, uint64_t lineage)
 {
     rf_data *const data = xmalloc(sizeof *data);
@@ -89,6 +91,30 @@ uint64_t rf_data_bytes(rf_task *task, const rf_data *data)
     return data->total_bytes;
 }
 
+/* Points equal texts at one copy, unless there are many different ones. A table that is looked up
+ * often has few, such as a region's name, which then stay in the cache. */
+static void share_equal_texts(rf_text *texts, size_t rows)
+{
+    enum { SLOTS = 1 << 15 };
+    rf_text *const seen = xcalloc(SLOTS, sizeof *seen);
+    size_t count = 0;
+    for (rf_text *text = texts; text < texts + rows && count < SLOTS / 2; text++) {
+        if (text->size == 0)
+            continue;
+        uint64_t at = 0;
+        digest_bytes(&at, text->data, text->size);
+        for (at %= SLOTS; !rf_missing(seen[at]); at = (at + 1) % SLOTS)
+            if (seen[at].size == text->size && memcmp(seen[at].data, text->data, text->size) == 0)
+                break;
+        if (rf_missing(seen[at])) {
+            seen[at] = *text;
+            count++;
+        }
+        *text = seen[at];
+    }
+    free(seen);
+}
+
 const rf_batch *rf_gather(rf_task *task, rf_data *data)
 {
     task_enter_collective(task, "rf_gather");
@@ -108,6 +134,9 @@ const rf_batch *rf_gather(rf_task *task, rf_data *data)
     builder_init(&data->everything, data->schema);
     builder_reserve(&data->everything, data->total_rows);
     share_bytes_to_builder(&data->packed, data->schema, &data->everything);
+    for (size_t i = 0; i < data->schema.count && data->total_bytes > CACHED_TABLE; i++)
+        if (data->schema.fields[i].type == RF_TEXT)
+            share_equal_texts(builder_values(&data->everything, i), data->everything.rows);
     data->gathered = true;
     if (!data->awaits_journal || comm_rank() != 0)
         buffer_free(&data->packed);

@@ -100,6 +100,13 @@ test_joins_larger_than_memory() {
         SELECT count(b) FROM 'left.csv' l LEFT JOIN 'right.csv' r ON l.id = r.id AND a > length(b)"
 }
 
+test_a_broadcast_table_keeps_texts_that_repeat_or_not() {
+    seq 60000 | awk 'BEGIN { print "id,few,many" }
+        { printf "%d,%s,n%d\n", $1, $1 % 7 ? "r" $1 % 1000 : "", $1 }' >small.csv
+    { echo id && seq 400000; } >large.csv
+    sql "SELECT id, few, many FROM 'large.csv' JOIN 'small.csv' USING (id) ORDER BY id" | cmp - small.csv
+}
+
 test_planner() {
     cp "$ROOT"/tests/data/*.csv .
     sql "EXPLAIN SELECT l.name, count(*) FROM 'airlines.csv' l, 'airports.csv' a, 'planes.csv' p, 'flights.csv' f
