@@ -6,7 +6,9 @@
 
 enum { SAMPLED_PLACES = 8 };
 #define SAMPLED_BYTES (64 * KIB)
-#define ROWS_A_PLACE ((uint64_t)4096)
+#define ROWS_A_FILE ((uint64_t)4096) /* of one that cannot be split */
+/* Enough to read a place in text to its end: part way, a reader knows its bytes only roughly. */
+#define ROWS_A_PLACE SAMPLED_BYTES
 
 typedef struct {
     rf_input *source;
@@ -16,13 +18,13 @@ typedef struct {
 } sampler;
 
 /* A place that does not read is passed over: the stage itself will say what is wrong with it. */
-static void sample_chunk(sampler *work, const chunk *part)
+static void sample_chunk(sampler *work, const chunk *part, uint64_t most_rows)
 {
     reader_start(work->rows, part);
     const uint64_t before = work->taken.rows;
     rf_batch batch;
     read_status status = READ_BATCH;
-    while (work->taken.rows - before < ROWS_A_PLACE &&
+    while (work->taken.rows - before < most_rows &&
            (status = reader_next(work->rows, &batch)) == READ_BATCH)
         share_add(&work->taken, &batch);
     if (status == READ_END)
@@ -44,11 +46,12 @@ static void sample_files(sampler *work)
             return;
         const bool splits = traits.splits && !traits.needs_survey;
         if (next < size && !splits)
-            sample_chunk(work, &(chunk){.end = size, .file = file, .exact = true});
+            sample_chunk(work, &(chunk){.end = size, .file = file, .exact = true}, ROWS_A_FILE);
         for (; next < size; next += stride)
             if (splits)
                 sample_chunk(
-                    work, &(chunk){next, MIN(size, next + SAMPLED_BYTES), file, next == 0, false});
+                    work, &(chunk){next, MIN(size, next + SAMPLED_BYTES), file, next == 0, false},
+                    ROWS_A_PLACE);
         next -= size;
     }
 }

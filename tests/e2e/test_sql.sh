@@ -121,6 +121,13 @@ test_planner() {
     prints $'stage\n1' sql "SELECT DISTINCT stage FROM 'plan.csv'"
 }
 
+test_short_rows_are_estimated_closely() {
+    { echo id && seq 400000; } >in.csv
+    local rows
+    rows=$(sql "EXPLAIN SELECT id FROM 'in.csv'" | awk -F, 'NR == 2 { print $2 }')
+    ((rows > 360000 && rows < 440000)) || die "$rows rows are expected"
+}
+
 test_files_and_scripts() {
     mkdir logs
     printf '%s\n' '{"user": {"name": "a"}, "n": 1}' >logs/1.jsonl
